@@ -1,0 +1,1 @@
+static int scaled(int value) { return 3 * value; }
