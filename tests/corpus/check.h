@@ -6,6 +6,9 @@
 #define AFTER_GROUP get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP
 #define AFTER_KERNEL get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL
 
+// An array argument of ndrange_2D or ndrange_3D.
+#define SIZES(...) ((private size_t[]){__VA_ARGS__})
+
 // The words of `checks`. The runner's `Assertions` is the same layout.
 enum { CHECKS_RUN, CHECKS_FAILED, FAILED_LINE, ALWAYS_ZERO, ACTUAL, EXPECTED = ACTUAL + 2 };
 

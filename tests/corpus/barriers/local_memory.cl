@@ -46,7 +46,7 @@ kernel void root(global uint* checks, local uint* scratch) {
         EXPECT((size_t)words % 8, 0);
     }, parent + 3, 48u, 24u);
 
-    enqueue_kernel(AT_ONCE, ndrange_2D((size_t[]){18, 3}, (size_t[]){3, 3}), ^{ transpose(checks, parent); });
+    enqueue_kernel(AT_ONCE, ndrange_2D(SIZES(18, 3), SIZES(3, 3)), ^{ transpose(checks, parent); });
 
     // Local memory with no barrier, and much of it.
     enqueue_kernel(AT_ONCE, ndrange_1D(4, 2), ^(local void* memory) {

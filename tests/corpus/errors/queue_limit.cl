@@ -2,7 +2,7 @@
 //! queue-limit 16000000
 //! run-error memory
 //! arg count = uint[1]
-//! exclude */native: the limit is on the fallback's queue
+//! exclude native: the limit is on the fallback's queue
 //! exclude oclgrind: too many launches for an interpreter
 #include "../check.h"
 

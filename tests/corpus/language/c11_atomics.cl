@@ -1,4 +1,5 @@
 // C11 atomics, flags and fences on global, local, program-scope and generic objects.
+//! runs 1
 //! arg cells = int[12]
 //! expect cells = 1770 -1770 -1 60 -256 -30 29 120 180 1 60 0
 //! checks 9 + 3 * 4

@@ -37,11 +37,11 @@ kernel void root(global uint* checks) {
         uint size = id == 0 ? 1 : id == 1 ? 7 : 70;
         enqueue_kernel(AT_ONCE, ndrange_1D(size + 1, size), ^{ collect(checks); });
     } else if (id == 3) {
-        enqueue_kernel(AT_ONCE, ndrange_2D((size_t[]){6, 4}, (size_t[]){3, 2}), ^{
+        enqueue_kernel(AT_ONCE, ndrange_2D(SIZES(6, 4), SIZES(3, 2)), ^{
             EXPECT(work_group_broadcast((uint)get_local_linear_id(), 1, 1), 4);
         });
     } else if (id == 4) {
-        enqueue_kernel(AT_ONCE, ndrange_3D((size_t[]){2, 3, 4}, (size_t[]){2, 3, 2}), ^{
+        enqueue_kernel(AT_ONCE, ndrange_3D(SIZES(2, 3, 4), SIZES(2, 3, 2)), ^{
             EXPECT(work_group_broadcast(work_group_scan_inclusive_add(1), 1, 0, 1), 8);
         });
     }

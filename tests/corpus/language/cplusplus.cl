@@ -1,5 +1,6 @@
 // C++ for OpenCL: templates, inheritance, references, operators and lambdas.
 //! std CLC++
+//! foreign
 //! global 4
 //! local 4
 //! checks 4 * 4

@@ -19,7 +19,7 @@ static void inspect(global uint* checks, read_only image2d_t image, sampler_t sa
 
 kernel void root(global uint* checks, read_only image2d_t source, read_only image2d_t other,
                  write_only image2d_t target, sampler_t nearest) {
-    enqueue_kernel(AT_ONCE, ndrange_2D((size_t[]){2, 2}), ^{
+    enqueue_kernel(AT_ONCE, ndrange_2D(SIZES(2, 2)), ^{
         int2 at = (int2)(get_global_id(0), get_global_id(1));
         write_imagef(target, (int2)(1 - at.x, at.y), 2 * read_imagef(source, nearest, at));
         EXPECT_NEAR(read_imagef(source, at).y, 8 * at.y + 4 * at.x + 1);

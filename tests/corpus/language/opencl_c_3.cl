@@ -2,6 +2,7 @@
 //! std CL3.0
 //! define WIDTH=6
 //! include headers
+//! runs 1
 //! checks 6 + 2
 #include "../check.h"
 #include <scaling.h>

@@ -16,9 +16,9 @@ static void launch(global uint* checks, global uint* visits, ndrange_t range, ui
 kernel void root(global uint* checks, global uint* visits) {
     ndrange_t ranges[] = {
         ndrange_1D(257),
-        ndrange_2D((size_t[]){33, 2}),
-        ndrange_3D((size_t[]){3, 4, 5}),
-        ndrange_2D((size_t[]){4, 3}, (size_t[]){2, 3}),
+        ndrange_2D(SIZES(33, 2)),
+        ndrange_3D(SIZES(3, 4, 5)),
+        ndrange_2D(SIZES(4, 3), SIZES(2, 3)),
     };
     uint3 sizes[] = {(uint3)(257, 1, 1), (uint3)(33, 2, 1), (uint3)(3, 4, 5), (uint3)(4, 3, 1)};
     for (int i = 0; i < OPAQUE(4); i++) {
@@ -26,11 +26,11 @@ kernel void root(global uint* checks, global uint* visits) {
         visits += sizes[i].x * sizes[i].y * sizes[i].z;
     }
 
-    ndrange_t captured = ndrange_3D((size_t[]){1, 1, 2}, (size_t[]){1, 1, 1});
+    ndrange_t captured = ndrange_3D(SIZES(1, 1, 2), SIZES(1, 1, 1));
     enqueue_kernel(AT_ONCE, ndrange_1D(1), ^{ launch(checks, visits, captured, 3, (uint3)(1, 1, 2)); });
 
     size_t none = OPAQUE(0);
     EXPECT(enqueue_kernel(AT_ONCE, ndrange_1D(none), ^{ UNREACHED(); }), CLK_SUCCESS);
-    EXPECT(enqueue_kernel(AFTER_KERNEL, ndrange_2D((size_t[]){5, none}), ^{ UNREACHED(); }), CLK_SUCCESS);
+    EXPECT(enqueue_kernel(AFTER_KERNEL, ndrange_2D(SIZES(5, none)), ^{ UNREACHED(); }), CLK_SUCCESS);
     EXPECT(enqueue_kernel(AFTER_GROUP, ndrange_1D(none, 4), ^{ UNREACHED(); }), CLK_SUCCESS);
 }

@@ -2,7 +2,7 @@
 //! arg hits = uint[1000]
 //! expect hits = 5000x1000
 //! launches 5000000
-//! exclude */native: outgrows a driver's queue
+//! exclude native: outgrows a driver's queue
 //! exclude oclgrind: too many launches for an interpreter
 #include "../check.h"
 

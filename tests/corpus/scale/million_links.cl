@@ -4,7 +4,7 @@
 //! expect cells = 1000000 1000000 1000001 1000001
 //! launches 1000000
 //! queue-limit 64000000
-//! exclude */native: drivers crash on chains this deep
+//! exclude native: drivers crash on chains this deep
 //! exclude oclgrind: too many launches for an interpreter
 #include "../check.h"
 

@@ -4,7 +4,7 @@
 //! expect counts = 10000x1000
 //! launches 2 * 10000000
 //! queue-limit 64000000
-//! exclude */native: drivers crash on chains this deep
+//! exclude native: drivers crash on chains this deep
 //! exclude oclgrind: too many launches for an interpreter
 #include "../check.h"
 

@@ -20,7 +20,7 @@ kernel void root(global uint* checks, global uint* cells, global uint* grid) {
     }
     cells[id] = id + 1;
     if (id != 1) return;
-    enqueue_kernel(AT_ONCE, ndrange_2D((size_t[]){80, 50}), ^{
+    enqueue_kernel(AT_ONCE, ndrange_2D(SIZES(80, 50)), ^{
         uint index = get_global_linear_id();
         if (index % 3999 == 0) {
             enqueue_kernel(AFTER_KERNEL, ndrange_1D(3), ^{
