@@ -1,0 +1,133 @@
+//! Everything that a program needs at run time, in one file.
+//!
+//! The format, little-endian: 8 magic bytes, the version, a CRC-32 of the rest, the length of the
+//! manifest, the manifest in JSON, and the SPIR-V.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::frontend::{Compiled, Compiler, Standard, strip_debug_info};
+use crate::index::Index;
+use crate::parse::parse;
+use crate::signature::{Signature, read_signatures};
+use crate::{Error, files, validate, words};
+
+/// No text file starts like this.
+const MAGIC: &[u8; 8] = b"\x89clspawn";
+
+/// A compiled program: its SPIR-V, its preprocessed source and its kernels' signatures.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bundle {
+    manifest: Manifest,
+    spirv: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Manifest {
+    standard: Standard,
+    source: Option<String>,
+    kernels: Vec<Signature>,
+}
+
+impl Bundle {
+    /// The format version that this release writes, and the latest that it reads.
+    pub const VERSION: u32 = 1;
+
+    /// Bundles a compiled source file.
+    pub fn from_compiled(compiled: Compiled) -> Result<Self, Error> {
+        Self::new(compiled.spirv, compiled.standard, Some(compiled.preprocessed))
+    }
+
+    /// Validates and bundles SPIR-V from any producer. It needs spirv-val.
+    pub fn from_spirv(spirv: &[u32]) -> Result<Self, Error> {
+        let spirv = strip_debug_info(spirv)?;
+        validate::validate(&spirv)?;
+        Self::new(spirv, Standard::Cl20, None)
+    }
+
+    fn new(spirv: Vec<u32>, standard: Standard, source: Option<String>) -> Result<Self, Error> {
+        let kernels = read_signatures(&Index::new(&parse(&spirv)?))?;
+        Ok(Self { manifest: Manifest { standard, source, kernels }, spirv })
+    }
+
+    /// Opens a bundle, SPIR-V or OpenCL C, told apart by their contents, and returns it with
+    /// clang's warnings. `compiler` is used only for OpenCL C.
+    pub fn open(path: impl AsRef<Path>, compiler: &Compiler) -> Result<(Self, String), Error> {
+        let bytes = files::read(path.as_ref())?;
+        if bytes.first() == MAGIC.first() {
+            Ok((Self::from_bytes(&bytes)?, String::new()))
+        } else if words::is_spirv(&bytes) {
+            Ok((Self::from_spirv(&words::from_bytes(&bytes)?)?, String::new()))
+        } else {
+            let mut compiled = compiler.compile(path)?;
+            let warnings = std::mem::take(&mut compiled.warnings);
+            Ok((Self::from_compiled(compiled)?, warnings))
+        }
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote. It needs no outside tool.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let rest =
+            bytes.strip_prefix(MAGIC).ok_or_else(|| corrupt("it does not start like one"))?;
+        let (version, rest) = take_word(rest)?;
+        if version > Self::VERSION {
+            return Err(Error::BundleVersion { found: version, supported: Self::VERSION });
+        }
+        let (checksum, contents) = take_word(rest)?;
+        if version == 0 || checksum != crc32fast::hash(contents) {
+            return Err(corrupt("its checksum is wrong, so it is damaged or cut short"));
+        }
+        let (length, rest) = take_word(contents)?;
+        let (manifest, spirv) = rest.split_at_checked(length as usize).ok_or_else(cut_short)?;
+        let manifest = serde_json::from_slice(manifest).map_err(corrupt)?;
+        Ok(Self { manifest, spirv: words::from_bytes(spirv)? })
+    }
+
+    /// The bundle as a file's contents.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let manifest = serde_json::json!(self.manifest).to_string().into_bytes();
+        let length = (manifest.len() as u32).to_le_bytes();
+        let contents = [&length[..], &manifest, &words::to_bytes(&self.spirv)].concat();
+        let header = words::to_bytes(&[Self::VERSION, crc32fast::hash(&contents)]);
+        [&MAGIC[..], &header, &contents].concat()
+    }
+
+    /// The program, with its device-side launches as the source has them.
+    pub fn spirv(&self) -> &[u32] {
+        &self.spirv
+    }
+
+    /// The preprocessed source; none if the bundle was made from SPIR-V.
+    pub fn source(&self) -> Option<&str> {
+        self.manifest.source.as_deref()
+    }
+
+    /// The source's language version.
+    pub fn standard(&self) -> Standard {
+        self.manifest.standard
+    }
+
+    /// The kernels that the host can launch.
+    pub fn kernels(&self) -> &[Signature] {
+        &self.manifest.kernels
+    }
+
+    /// The kernel called `name`.
+    pub fn kernel(&self, name: &str) -> Option<&Signature> {
+        self.kernels().iter().find(|kernel| kernel.name == name)
+    }
+}
+
+fn take_word(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
+    let (word, rest) = bytes.split_first_chunk().ok_or_else(cut_short)?;
+    Ok((u32::from_le_bytes(*word), rest))
+}
+
+fn cut_short() -> Error {
+    corrupt("it is cut short")
+}
+
+fn corrupt(reason: impl ToString) -> Error {
+    Error::CorruptBundle(reason.to_string())
+}

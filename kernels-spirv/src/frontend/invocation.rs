@@ -1,0 +1,169 @@
+//! The commands that compile one source file.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rspirv::binary::Assemble;
+use tempfile::TempDir;
+
+use super::tools::Toolchain;
+use super::type_names::DebugTypes;
+use super::{Compiled, Compiler, strip_debug_info};
+use crate::parse::parse;
+use crate::{Error, files, signature, validate, words};
+
+/// The last LLVM release whose translator needs typed pointers.
+const LAST_WITH_TYPED_POINTERS: u32 = 15;
+
+pub(super) struct Invocation<'a> {
+    options: &'a Compiler,
+    tools: Toolchain,
+    scratch: TempDir,
+    source: PathBuf,
+    /// Whether the source is among the given headers, and clang runs in their folder.
+    in_memory: bool,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn for_file(options: &'a Compiler, source: &Path) -> Result<Self, Error> {
+        let scratch = tempfile::tempdir().map_err(Error::file("write", &std::env::temp_dir()))?;
+        // clang would take these for an option and for a file of options.
+        let ambiguous = source.to_string_lossy().starts_with(['-', '@']);
+        let source = if ambiguous { Path::new(".").join(source) } else { source.to_owned() };
+        let this = Self { options, tools: Toolchain::find()?, scratch, source, in_memory: false };
+        std::fs::create_dir(this.given()).map_err(Error::file("write", &this.given()))?;
+        files::write(&this.scratch_file("prelude.h"), options.standard.prelude().as_bytes())?;
+        for (name, text) in &options.headers {
+            this.give(name, text)?;
+        }
+        Ok(this)
+    }
+
+    pub fn for_text(options: &'a Compiler, name: &str, text: &str) -> Result<Self, Error> {
+        let this = Self { in_memory: true, ..Self::for_file(options, Path::new(name))? };
+        this.give(name, text)?;
+        Ok(this)
+    }
+
+    pub fn compile(self) -> Result<Compiled, Error> {
+        let warnings = self.compile_to_bitcode()?;
+        let spirv = strip_debug_info(&self.translate()?)?;
+        let spirv = self.note_type_names(spirv)?;
+        validate::validate(&spirv)?;
+        let (preprocessed, dependencies) = self.preprocess()?;
+        Ok(Compiled {
+            spirv,
+            preprocessed,
+            standard: self.options.standard,
+            dependencies,
+            warnings,
+        })
+    }
+
+    fn compile_to_bitcode(&self) -> Result<String, Error> {
+        let mut clang = self.clang();
+        // -O2 marks nothing `optnone`; LLVM's passes would make code that the translator rejects.
+        clang.args(["-O2", "-Xclang", "-disable-llvm-passes", "-cl-kernel-arg-info"]);
+        clang.args(["-gline-tables-only", "-fdebug-compilation-dir=.", "-emit-llvm", "-c", "-o"]);
+        clang.arg(self.scratch_file("module.bc"));
+        Ok(self.tools.clang.run(&mut clang, &self.source)?.1)
+    }
+
+    fn translate(&self) -> Result<Vec<u32>, Error> {
+        let output = self.scratch_file("module.spv");
+        let mut translator = self.tools.translator.command();
+        translator.arg("--spirv-max-version=1.2");
+        translator.arg("--preserve-ocl-kernel-arg-type-metadata-through-string");
+        translator.arg(self.scratch_file("module.bc")).arg("-o").arg(&output);
+        self.tools.translator.run(&mut translator, &self.source)?;
+        words::from_bytes(&files::read(&output)?)
+    }
+
+    /// Records in the module what the typedefs and structs of kernel arguments are.
+    fn note_type_names(&self, spirv: Vec<u32>) -> Result<Vec<u32>, Error> {
+        let mut module = parse(&spirv)?;
+        let names = signature::user_type_names(&module);
+        if names.is_empty() {
+            return Ok(spirv);
+        }
+        let mut clang = self.clang();
+        clang.args(["-O0", "-g", "-w", "-emit-llvm", "-S", "-o", "-"]);
+        let llvm = self.tools.clang.run(&mut clang, &self.source)?.0;
+        let llvm = String::from_utf8_lossy(&llvm);
+        let types = DebugTypes::new(&llvm);
+        for name in names {
+            if let Some(data) = types.resolve(&name) {
+                signature::note_type(&mut module, &name, data);
+            }
+        }
+        Ok(module.assemble())
+    }
+
+    fn preprocess(&self) -> Result<(String, Vec<PathBuf>), Error> {
+        let list = self.scratch_file("includes");
+        let mut clang = self.clang();
+        clang.args([
+            "-cl-no-stdinc",
+            "-E",
+            "-P",
+            "-w",
+            "-Xclang",
+            "-header-include-file",
+            "-Xclang",
+        ]);
+        let text = self.tools.clang.run(clang.arg(&list), &self.source)?.0;
+        let list = files::read(&list)?;
+        let list = String::from_utf8_lossy(&list);
+        let includes = list.lines().map(|line| line.replace("\\\"", "\"").replace("\\\\", "\\"));
+        let mut dependencies: Vec<_> = includes.map(PathBuf::from).collect();
+        dependencies.push(self.source.clone());
+        dependencies.retain(|path| {
+            !(path.starts_with(self.scratch.path()) || self.in_memory && path.is_relative())
+        });
+        dependencies.sort();
+        dependencies.dedup();
+        Ok((String::from_utf8_lossy(&text).into_owned(), dependencies))
+    }
+
+    /// clang with the source and every option that affects its meaning.
+    fn clang(&self) -> Command {
+        let standard = self.options.standard;
+        let mut clang = self.tools.clang.command();
+        clang.args(["-target", "spir64", "-fno-crash-diagnostics", &standard.option()]);
+        clang.args(["-Xclang", &standard.extension_option()]);
+        if self.tools.llvm_version <= LAST_WITH_TYPED_POINTERS {
+            clang.args(["-Xclang", "-no-opaque-pointers"]);
+        }
+        clang.arg("-include").arg(self.scratch_file("prelude.h"));
+        for definition in &self.options.defines {
+            clang.arg(format!("-D{}", if definition.is_empty() { "=" } else { definition }));
+        }
+        if self.in_memory {
+            clang.current_dir(self.given());
+        } else {
+            clang.arg("-I").arg(self.given());
+        }
+        for folder in &self.options.include_dirs {
+            let absolute = std::path::absolute(folder).ok().filter(|_| self.in_memory);
+            clang.arg("-I").arg(Path::new(".").join(absolute.as_ref().unwrap_or(folder)));
+        }
+        clang.args(["-x", "cl"]).arg(&self.source);
+        clang
+    }
+
+    fn give(&self, name: &str, text: &str) -> Result<(), Error> {
+        if Path::new(name).file_name() != Some(name.as_ref()) {
+            return Err(Error::Unsupported(format!("`{name}` is not a plain file name")));
+        }
+        files::write(&self.given().join(name), text.as_bytes())
+    }
+
+    /// The folder of the files that were given as text.
+    fn given(&self) -> PathBuf {
+        self.scratch_file("given")
+    }
+
+    fn scratch_file(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+}

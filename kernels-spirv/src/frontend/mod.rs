@@ -1,0 +1,91 @@
+//! From OpenCL C to validated SPIR-V, through clang and llvm-spirv.
+
+mod invocation;
+mod language;
+mod strip;
+mod tools;
+mod type_names;
+
+use std::path::{Path, PathBuf};
+
+use invocation::Invocation;
+pub use language::{EXTENSIONS, FEATURES, Standard};
+pub(crate) use strip::strip_debug_info;
+
+use crate::{Error, files};
+
+/// Compiles OpenCL C. It needs clang, llvm-spirv and spirv-val.
+///
+/// clang and llvm-spirv are those that `CLSPAWN_CLANG` and `CLSPAWN_LLVM_SPIRV` name, or else
+/// those on PATH, with or without a version suffix.
+#[derive(Clone, Debug, Default)]
+pub struct Compiler {
+    standard: Standard,
+    defines: Vec<String>,
+    include_dirs: Vec<PathBuf>,
+    headers: Vec<(String, String)>,
+}
+
+/// One compiled source file.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// Valid SPIR-V, version 1.2 at most, with `OpLine` and no other debug information.
+    pub spirv: Vec<u32>,
+    /// The source with its own includes and macros expanded, and the language's left alone.
+    pub preprocessed: String,
+    /// The language version.
+    pub standard: Standard,
+    /// The files that were read: the source and what it includes.
+    pub dependencies: Vec<PathBuf>,
+    /// clang's warnings, or nothing.
+    pub warnings: String,
+}
+
+impl Compiler {
+    /// A compiler for OpenCL C 2.0 with no macros or include folders of its own.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Selects the language version.
+    pub fn standard(mut self, standard: Standard) -> Self {
+        self.standard = standard;
+        self
+    }
+
+    /// Defines a macro, given as `NAME` or `NAME=VALUE`.
+    pub fn define(mut self, definition: impl Into<String>) -> Self {
+        self.defines.push(definition.into());
+        self
+    }
+
+    /// Adds a folder in which `#include` looks.
+    pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_dirs.push(folder.into());
+        self
+    }
+
+    /// Makes `#include "name"` find `text`. `name` is a plain file name.
+    pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.headers.push((name.into(), text.into()));
+        self
+    }
+
+    /// Compiles a file. It need not have kernels, and may call functions that it does not define.
+    pub fn compile(&self, path: impl AsRef<Path>) -> Result<Compiled, Error> {
+        let path = path.as_ref();
+        let text = files::read(path)?;
+        if text.starts_with(&[0xff, 0xfe]) || text.starts_with(&[0xfe, 0xff]) {
+            let path = path.display();
+            return Err(Error::Unsupported(format!("{path} is UTF-16: save it as UTF-8")));
+        }
+        Invocation::for_file(self, path)?.compile()
+    }
+
+    /// Compiles `text` as if it were a file called `name`, a plain file name.
+    ///
+    /// Without include folders, the result holds no path of this machine.
+    pub fn compile_text(&self, name: &str, text: &str) -> Result<Compiled, Error> {
+        Invocation::for_text(self, name, text)?.compile()
+    }
+}

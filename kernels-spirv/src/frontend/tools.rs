@@ -1,0 +1,99 @@
+//! Finding and running clang and llvm-spirv.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::Error;
+
+/// LLVM releases to look for on PATH, the tested ones first.
+const VERSIONS: [u32; 8] = [19, 15, 18, 17, 16, 20, 21, 22];
+
+/// An outside program.
+pub(super) struct Tool {
+    name: &'static str,
+    variable: &'static str,
+    path: PathBuf,
+}
+
+/// clang, and an llvm-spirv that reads its bitcode.
+pub(super) struct Toolchain {
+    pub clang: Tool,
+    pub translator: Tool,
+    pub llvm_version: u32,
+}
+
+impl Toolchain {
+    pub fn find() -> Result<Self, Error> {
+        let paired = VERSIONS.into_iter().find(|version| {
+            ["clang", "llvm-spirv"]
+                .iter()
+                .all(|name| on_path(&format!("{name}-{version}")).is_some())
+        });
+        let clang = Tool::find("clang", "CLSPAWN_CLANG", paired)?;
+        let output = clang.command().arg("-dumpversion").output().map_err(|e| clang.missing(e))?;
+        let version = String::from_utf8_lossy(&output.stdout);
+        let llvm_version = version.split('.').next().and_then(|major| major.trim().parse().ok());
+        let llvm_version = llvm_version.ok_or_else(|| clang.missing("it reports no version"))?;
+        let translator = Tool::find("llvm-spirv", "CLSPAWN_LLVM_SPIRV", Some(llvm_version))?;
+        Ok(Self { clang, translator, llvm_version })
+    }
+}
+
+impl Tool {
+    fn find(
+        name: &'static str,
+        variable: &'static str,
+        version: Option<u32>,
+    ) -> Result<Self, Error> {
+        let versioned = |version| on_path(&format!("{name}-{version}"));
+        let chosen = env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let path = chosen
+            .or_else(|| version.and_then(versioned))
+            .or_else(|| on_path(name))
+            .or_else(|| VERSIONS.into_iter().find_map(versioned))
+            .ok_or_else(|| Error::MissingTool {
+                tool: name.to_owned(),
+                remedy: format!(
+                    "it is not on PATH; install clang and llvm-spirv of one LLVM release \
+                     (15 or later), or set {variable}"
+                ),
+            })?;
+        // Commands may run in another folder, where a relative path would mean something else.
+        let path = match path.components().count() {
+            1 => path,
+            _ => std::path::absolute(&path).unwrap_or(path),
+        };
+        Ok(Self { name, variable, path })
+    }
+
+    pub fn command(&self) -> Command {
+        Command::new(&self.path)
+    }
+
+    /// Runs `command` on the source called `file`, and returns its output and its warnings.
+    pub fn run(&self, command: &mut Command, file: &Path) -> Result<(Vec<u8>, String), Error> {
+        let output = command.output().map_err(|cause| self.missing(cause))?;
+        let mut diagnostics = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
+        if output.status.success() {
+            return Ok((output.stdout, diagnostics));
+        }
+        if output.status.code().is_none() || diagnostics.is_empty() {
+            let ending = format!("{} ended with {}", self.name, output.status);
+            diagnostics = format!("{ending}\n{diagnostics}").trim_end().to_owned();
+        }
+        Err(Error::Compile { tool: self.name, file: file.display().to_string(), diagnostics })
+    }
+
+    fn missing(&self, cause: impl std::fmt::Display) -> Error {
+        Error::MissingTool {
+            tool: self.path.display().to_string(),
+            remedy: format!("{cause}; set {} to a working {}", self.variable, self.name),
+        }
+    }
+}
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|p| p.is_file())
+}

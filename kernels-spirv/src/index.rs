@@ -1,0 +1,105 @@
+//! Look-ups in a parsed module.
+
+use rspirv::dr::{Function, Instruction, Module, Operand};
+use rspirv::spirv::{Decoration, Op, Word};
+use rustc_hash::FxHashMap;
+
+/// A module's definitions, names and decorations by id.
+pub(crate) struct Index<'m> {
+    pub module: &'m Module,
+    definitions: FxHashMap<Word, &'m Instruction>,
+    functions: FxHashMap<Word, &'m Function>,
+    names: FxHashMap<Word, &'m str>,
+    decorations: FxHashMap<Word, Vec<&'m [Operand]>>,
+}
+
+impl<'m> Index<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        let mut decorations = FxHashMap::<_, Vec<_>>::default();
+        for annotation in &module.annotations {
+            match (annotation.class.opcode, annotation.operands.as_slice()) {
+                (Op::Decorate, [Operand::IdRef(target), decoration @ ..]) => {
+                    decorations.entry(*target).or_default().push(decoration);
+                }
+                (Op::GroupDecorate, [Operand::IdRef(group), targets @ ..]) => {
+                    let shared = decorations.get(group).cloned().unwrap_or_default();
+                    for target in targets.iter().filter_map(Operand::id_ref_any) {
+                        decorations.entry(target).or_default().extend(&shared);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let names = module.debug_names.iter();
+        Self {
+            module,
+            definitions: module.all_inst_iter().filter_map(|i| Some((i.result_id?, i))).collect(),
+            functions: module.functions.iter().filter_map(|f| Some((f.def_id()?, f))).collect(),
+            names: names.filter_map(|i| Some((id_operand(i, 0)?, string_operand(i, 1)?))).collect(),
+            decorations,
+        }
+    }
+
+    pub fn definition(&self, id: Word) -> Option<&'m Instruction> {
+        self.definitions.get(&id).copied()
+    }
+
+    /// The definition of the id that is operand `position` of `instruction`.
+    pub fn operand(&self, instruction: &Instruction, position: usize) -> Option<&'m Instruction> {
+        self.definition(id_operand(instruction, position)?)
+    }
+
+    pub fn type_of(&self, value: &Instruction) -> Option<&'m Instruction> {
+        self.definition(value.result_type?)
+    }
+
+    pub fn function(&self, id: Word) -> Option<&'m Function> {
+        self.functions.get(&id).copied()
+    }
+
+    pub fn name(&self, id: Word) -> Option<&'m str> {
+        self.names.get(&id).copied()
+    }
+
+    /// The operands of each decoration of kind `kind` on `id`.
+    pub fn decorations(&self, id: Word, kind: Decoration) -> impl Iterator<Item = &'m [Operand]> {
+        let all = self.decorations.get(&id).into_iter().flatten();
+        all.filter_map(move |operands| operands.strip_prefix(&[Operand::Decoration(kind)]))
+    }
+
+    /// The value of operand `position` of `instruction`, if it is an integer constant.
+    pub fn constant(&self, instruction: &Instruction, position: usize) -> Option<u64> {
+        let constant = self.operand(instruction, position)?;
+        match (constant.class.opcode, constant.operands.first()) {
+            (Op::Constant, Some(&Operand::LiteralBit32(value))) => Some(value.into()),
+            (Op::Constant, Some(&Operand::LiteralBit64(value))) => Some(value),
+            (Op::ConstantNull, _) => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The name and function of every entry point, those of enqueued blocks included.
+    pub fn entry_points(&self) -> impl Iterator<Item = (&'m str, &'m Function)> {
+        self.module.entry_points.iter().filter_map(|entry| {
+            Some((string_operand(entry, 2)?, self.function(id_operand(entry, 1)?)?))
+        })
+    }
+}
+
+pub(crate) fn id_operand(instruction: &Instruction, position: usize) -> Option<Word> {
+    instruction.operands.get(position)?.id_ref_any()
+}
+
+pub(crate) fn string_operand(instruction: &Instruction, position: usize) -> Option<&str> {
+    match instruction.operands.get(position)? {
+        Operand::LiteralString(text) => Some(text),
+        _ => None,
+    }
+}
+
+pub(crate) fn literal_operand(instruction: &Instruction, position: usize) -> Option<u32> {
+    match instruction.operands.get(position)? {
+        Operand::LiteralBit32(value) => Some(*value),
+        _ => None,
+    }
+}

@@ -1,0 +1,69 @@
+//! What a SPIR-V type alone says about an argument.
+
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{Decoration, Dim, Op};
+
+use super::{Data, ImageKind, Scalar};
+use crate::index::{Index, literal_operand};
+
+/// Bounds the walk over a type that holds itself, which only an invalid module has.
+const MAX_NESTING: usize = 64;
+
+/// The type as data. Integers read as signed.
+pub(super) fn data(index: &Index, ty: &Instruction) -> Option<Data> {
+    match ty.class.opcode {
+        Op::TypeInt | Op::TypeFloat => Some(Data::Number { scalar: scalar(ty)?, lanes: 1 }),
+        Op::TypeVector => Some(Data::Number {
+            scalar: scalar(index.operand(ty, 0)?)?,
+            lanes: literal_operand(ty, 1)?.try_into().ok()?,
+        }),
+        Op::TypePointer => Some(Data::Pointer),
+        Op::TypeStruct | Op::TypeArray => Some(Data::Struct { size: layout(index, ty, 0)?.0 }),
+        _ => None,
+    }
+}
+
+pub(super) fn image_kind(ty: &Instruction) -> Option<ImageKind> {
+    match (ty.operands.get(1)?, literal_operand(ty, 3)? == 1) {
+        (Operand::Dim(Dim::Dim1D), false) => Some(ImageKind::Image1d),
+        (Operand::Dim(Dim::Dim1D), true) => Some(ImageKind::Image1dArray),
+        (Operand::Dim(Dim::DimBuffer), false) => Some(ImageKind::Image1dBuffer),
+        (Operand::Dim(Dim::Dim2D), false) => Some(ImageKind::Image2d),
+        (Operand::Dim(Dim::Dim2D), true) => Some(ImageKind::Image2dArray),
+        (Operand::Dim(Dim::Dim3D), false) => Some(ImageKind::Image3d),
+        _ => None,
+    }
+}
+
+fn scalar(ty: &Instruction) -> Option<Scalar> {
+    let size = literal_operand(ty, 0)? as usize / 8;
+    match ty.class.opcode {
+        Op::TypeInt => Scalar::integer(size, true),
+        Op::TypeFloat => Scalar::float(size),
+        _ => None,
+    }
+}
+
+/// Size and alignment by OpenCL C's rules.
+fn layout(index: &Index, ty: &Instruction, depth: usize) -> Option<(usize, usize)> {
+    let part = |position| layout(index, index.operand(ty, position)?, depth + 1);
+    match ty.class.opcode {
+        _ if depth > MAX_NESTING => None,
+        Op::TypeArray => {
+            let (size, alignment) = part(0)?;
+            Some((size.checked_mul(index.constant(ty, 1)?.try_into().ok()?)?, alignment))
+        }
+        Op::TypeStruct => {
+            let packed = index.decorations(ty.result_id?, Decoration::CPacked).next().is_some();
+            let (mut end, mut widest) = (0_usize, 1);
+            for position in 0..ty.operands.len() {
+                let (size, alignment) = part(position)?;
+                let alignment = if packed { 1 } else { alignment };
+                end = end.checked_next_multiple_of(alignment)?.checked_add(size)?;
+                widest = widest.max(alignment);
+            }
+            Some((end.checked_next_multiple_of(widest)?, widest))
+        }
+        _ => data(index, ty)?.size().map(|size| (size, size)),
+    }
+}

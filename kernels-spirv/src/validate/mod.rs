@@ -1,0 +1,85 @@
+//! Checks modules with spirv-val, and for what spirv-val leaves out.
+
+mod opencl12;
+
+use std::process::Command;
+
+use rspirv::dr::{Module, Operand};
+use rspirv::spirv::{AddressingModel, MemoryModel};
+use spirv_tools::val::Validator;
+use spirv_tools::{SpirvResult, TargetEnv};
+
+use crate::index::Index;
+use crate::parse::parse;
+use crate::{Error, files, words};
+
+/// SPIR-V's universal limit on parameters, which OpenCL programs may exceed.
+const UNIVERSAL_MAX_PARAMETERS: usize = 255;
+
+/// Checks that `spirv` is a valid module for 64-bit OpenCL devices.
+pub fn validate(spirv: &[u32]) -> Result<(), Error> {
+    checked_module(spirv, TargetEnv::Universal_1_6).map(drop)
+}
+
+/// Checks that `spirv` is valid in the OpenCL 1.2 environment.
+pub fn validate_opencl_1_2(spirv: &[u32]) -> Result<(), Error> {
+    let module = checked_module(spirv, TargetEnv::OpenCL_1_2)?;
+    opencl12::check(&Index::new(&module)).map_err(Error::invalid)
+}
+
+fn checked_module(spirv: &[u32], environment: TargetEnv) -> Result<Module, Error> {
+    let module = parse(spirv)?;
+    check_memory_model(&module)?;
+    let parameters = module.functions.iter().map(|f| f.parameters.len()).max().unwrap_or(0);
+    if parameters > UNIVERSAL_MAX_PARAMETERS {
+        validate_with_limit(spirv, environment, parameters)?;
+    } else {
+        spirv_tools::val::create(Some(environment)).validate(spirv, None).map_err(explain)?;
+    }
+    Ok(module)
+}
+
+fn check_memory_model(module: &Module) -> Result<(), Error> {
+    let refusal = match module.memory_model.as_ref().map(|model| model.operands.as_slice()) {
+        Some([Operand::AddressingModel(addressing), Operand::MemoryModel(MemoryModel::OpenCL)]) => {
+            if *addressing == AddressingModel::Physical64 {
+                return Ok(());
+            }
+            "the SPIR-V is not for 64-bit devices: compile it for spir64"
+        }
+        Some(_) => "the SPIR-V is a Vulkan or OpenGL shader, not an OpenCL program",
+        None => return Err(Error::invalid("it has no memory model")),
+    };
+    Err(Error::Unsupported(refusal.to_owned()))
+}
+
+/// The spirv-tools crate spells limits as `--max-x=N`, which spirv-val does not understand.
+fn validate_with_limit(spirv: &[u32], environment: TargetEnv, limit: usize) -> Result<(), Error> {
+    let folder = tempfile::tempdir().map_err(Error::file("write", &std::env::temp_dir()))?;
+    let input = folder.path().join("module.spv");
+    files::write(&input, &words::to_bytes(spirv))?;
+    let output = Command::new("spirv-val")
+        .args(["--target-env", &environment.to_string(), "--max-function-args", &limit.to_string()])
+        .arg(input)
+        .output()
+        .map_err(|_| missing_validator())?;
+    match output.status.success() {
+        true => Ok(()),
+        false => Err(Error::invalid(String::from_utf8_lossy(&output.stderr).trim_end())),
+    }
+}
+
+fn explain(error: spirv_tools::Error) -> Error {
+    match error.diagnostic {
+        _ if error.inner == SpirvResult::Unsupported => missing_validator(),
+        Some(found) => Error::invalid(format!("{}\n{}", found.message, found.notes).trim_end()),
+        None => Error::invalid(error.inner),
+    }
+}
+
+fn missing_validator() -> Error {
+    Error::MissingTool {
+        tool: "spirv-val".to_owned(),
+        remedy: "it is not on PATH; install spirv-tools".to_owned(),
+    }
+}
