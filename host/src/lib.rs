@@ -1,1 +1,65 @@
 //! Runs OpenCL C 2.0 kernels that launch kernels on any OpenCL 1.2 device.
+//!
+//! Compile the kernels with `clspawn_spirv::Builder` in `build.rs` and use them through
+//! [`include_kernels!`], or load a [`Bundle`] and launch by name:
+//!
+//! ```no_run
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let bundle = clspawn::Bundle::from_bytes(&std::fs::read("tree.clspawn")?)?;
+//! let device = clspawn::Device::best()?;
+//! let program = clspawn::Program::load(&device, &bundle)?;
+//! let count = device.zeros::<u32>(1)?;
+//! let report = program.kernel("grow")?.arg(&count).arg(18).run(1)?;
+//! println!("{} nodes: {report}", count.read()?[0]);
+//! # Ok(())
+//! # }
+//! ```
+
+mod argument;
+mod buffer;
+mod cache;
+mod choice;
+mod cl;
+mod device;
+mod environment;
+mod error;
+mod image;
+mod launch;
+mod measure;
+mod native;
+mod path;
+mod program;
+mod range;
+mod report;
+mod workarounds;
+
+pub use argument::{Argument, DefaultQueue, Local};
+pub use buffer::Buffer;
+pub use bytemuck::Pod;
+pub use cl::{DeviceInfo, DeviceKind};
+pub use clspawn_spirv::needs::Need;
+pub use clspawn_spirv::{Bundle, signature};
+pub use device::Device;
+pub use error::{Error, Result};
+pub use image::{Addressing, ChannelType, Channels, Image, Sampler, Sampling};
+pub use launch::Launch;
+pub use measure::Measurement;
+pub use path::{Eligibility, Path};
+pub use program::Program;
+pub use range::Range;
+pub use report::Report;
+
+/// Declares the module that `clspawn_spirv::Builder` generated for `NAME.cl` in `build.rs`.
+///
+/// After `clspawn::include_kernels!(mod tree);`, `tree::Kernels::load(&device)?` has a method
+/// for each kernel, which takes typed arguments and returns a [`Launch`].
+#[macro_export]
+macro_rules! include_kernels {
+    ($visibility:vis mod $name:ident) => {
+        /// Kernels that were compiled by the build script.
+        #[allow(dead_code, non_snake_case, clippy::all, clippy::pedantic)]
+        $visibility mod $name {
+            include!(concat!(env!("OUT_DIR"), "/", stringify!($name), ".clspawn.rs"));
+        }
+    };
+}

@@ -73,6 +73,14 @@ pub enum ImageKind {
     Image3d,
 }
 
+impl Parameter {
+    /// Whether numbers of type `given` may stand where this parameter has `wanted`.
+    pub fn accepts(&self, wanted: Scalar, given: Scalar) -> bool {
+        let integers = !given.is_float() && !wanted.is_float();
+        given == wanted || (!self.sign_known && integers && given.size() == wanted.size())
+    }
+}
+
 impl ParameterKind {
     /// The element type, if the host passes a buffer.
     pub fn buffer_element(self) -> Option<Data> {

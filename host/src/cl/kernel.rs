@@ -1,0 +1,87 @@
+//! Kernels, their arguments and their launches.
+
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use cl3::info_type::InfoType;
+use cl3::kernel::{
+    CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+    CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, release_kernel,
+};
+
+use super::{Context, Handle, Memory, failed};
+use crate::Result;
+use crate::range::NdRange;
+
+/// What `clSetKernelArg` takes.
+#[derive(Clone, Copy)]
+pub(crate) enum KernelArgument<'a> {
+    /// A number, vector or struct.
+    Bytes(&'a [u8]),
+    Buffer(&'a Memory),
+    /// So many bytes of local memory.
+    Local(usize),
+    /// An image, a sampler or a queue.
+    Object(&'a Handle),
+}
+
+pub(crate) struct Kernel {
+    handle: Handle,
+    context: Arc<Context>,
+}
+
+impl Kernel {
+    pub(super) fn new(context: &Arc<Context>, raw: *mut c_void) -> Self {
+        Self { handle: context.own(raw, release_kernel), context: context.clone() }
+    }
+
+    /// The largest group that this kernel can run with.
+    pub fn max_group_size(&self) -> Result<usize> {
+        self.query(CL_KERNEL_WORK_GROUP_SIZE).map(InfoType::to_size)
+    }
+
+    /// The warp or wavefront width, or the driver's nearest notion.
+    pub fn preferred_group_multiple(&self) -> Result<usize> {
+        self.query(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).map(InfoType::to_size)
+    }
+
+    /// The bytes of local memory that a group uses, with the local arguments set so far.
+    pub fn local_memory(&self) -> Result<u64> {
+        self.query(CL_KERNEL_LOCAL_MEM_SIZE).map(InfoType::to_ulong)
+    }
+
+    /// Sets an argument. OpenCL does not retain it: keep it alive until the last `enqueue`.
+    pub fn set(&mut self, position: usize, argument: KernelArgument) -> Result<()> {
+        let object;
+        let (size, value): (usize, *const c_void) = match argument {
+            KernelArgument::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+            KernelArgument::Local(size) => (size, null()),
+            KernelArgument::Buffer(Memory { handle, .. }) | KernelArgument::Object(handle) => {
+                object = handle.raw();
+                (size_of_val(&object), (&raw const object).cast())
+            }
+        };
+        call!(clSetKernelArg(self.handle.raw(), position as u32, size, value))
+    }
+
+    /// Queues a launch, with no event.
+    pub fn enqueue(&self, range: &NdRange) -> Result<()> {
+        call!(clEnqueueNDRangeKernel(
+            self.context.queue()?,
+            self.handle.raw(),
+            range.dimensions as u32,
+            range.offset.as_ptr(),
+            range.global.as_ptr(),
+            range.local.as_ref().map_or(null(), |local| local.as_ptr()),
+            0,
+            null(),
+            null_mut(),
+        ))
+    }
+
+    fn query(&self, name: u32) -> Result<InfoType> {
+        get_kernel_work_group_info(self.handle.raw(), self.context.device.raw(), name)
+            .map_err(failed("clGetKernelWorkGroupInfo"))
+    }
+}

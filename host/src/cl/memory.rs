@@ -1,0 +1,130 @@
+//! Untyped buffers. Offsets and sizes are in bytes, and the driver checks them.
+
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use cl3::memory::{CL_MEM_READ_WRITE, release_mem_object};
+use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool};
+
+use super::{Context, Handle};
+use crate::Result;
+
+pub(crate) struct Memory {
+    pub(super) handle: Handle,
+    context: Arc<Context>,
+    size: usize,
+}
+
+impl Memory {
+    /// A buffer with undefined contents. Unlike in OpenCL, `size` may be zero.
+    pub fn new(context: &Arc<Context>, size: usize) -> Result<Self> {
+        let raw =
+            create!(clCreateBuffer(context.raw(), CL_MEM_READ_WRITE, size.max(1), null_mut()))?;
+        Ok(Self { handle: context.own(raw, release_mem_object), context: context.clone(), size })
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    /// Reads once the commands before it have finished, and waits for that.
+    pub fn read(&self, offset: usize, into: &mut [u8]) -> Result<()> {
+        self.enqueue_read(CL_BLOCKING, offset, into)
+    }
+
+    /// Queues a read.
+    ///
+    /// # Safety
+    /// `into` must stay valid and untouched until the queue has got past this command.
+    pub unsafe fn read_later(&self, offset: usize, into: *mut [u8]) -> Result<()> {
+        self.enqueue_read(CL_NON_BLOCKING, offset, into)
+    }
+
+    /// Writes, and waits until `from` is no longer needed.
+    pub fn write(&self, offset: usize, from: &[u8]) -> Result<()> {
+        self.enqueue_write(CL_BLOCKING, offset, from)
+    }
+
+    /// Queues a write.
+    ///
+    /// # Safety
+    /// `from` must stay valid and unchanged until the queue has got past this command.
+    pub unsafe fn write_later(&self, offset: usize, from: *const [u8]) -> Result<()> {
+        self.enqueue_write(CL_NON_BLOCKING, offset, from)
+    }
+
+    /// Queues a fill. `pattern`'s length is a power of two up to 128 that divides offset and size.
+    pub fn fill(&self, offset: usize, size: usize, pattern: &[u8]) -> Result<()> {
+        if size == 0 {
+            return Ok(());
+        }
+        let (queue, raw) = (self.context.queue()?, self.handle.raw());
+        let (length, pattern) = (pattern.len(), pattern.as_ptr().cast());
+        call!(clEnqueueFillBuffer(queue, raw, pattern, length, offset, size, 0, null(), null_mut()))
+    }
+
+    /// Queues a copy from `offset` here to `target_offset` in `target`.
+    pub fn copy(
+        &self,
+        offset: usize,
+        target: &Self,
+        target_offset: usize,
+        size: usize,
+    ) -> Result<()> {
+        if size == 0 {
+            return Ok(());
+        }
+        let (queue, from, to) = (self.context.queue()?, self.handle.raw(), target.handle.raw());
+        call!(clEnqueueCopyBuffer(
+            queue,
+            from,
+            to,
+            offset,
+            target_offset,
+            size,
+            0,
+            null(),
+            null_mut()
+        ))
+    }
+
+    fn enqueue_read(&self, wait: cl_bool, offset: usize, into: *mut [u8]) -> Result<()> {
+        if into.is_empty() {
+            return Ok(());
+        }
+        let (queue, raw, size) = (self.context.queue()?, self.handle.raw(), into.len());
+        call!(clEnqueueReadBuffer(
+            queue,
+            raw,
+            wait,
+            offset,
+            size,
+            into.cast(),
+            0,
+            null(),
+            null_mut()
+        ))
+    }
+
+    fn enqueue_write(&self, wait: cl_bool, offset: usize, from: *const [u8]) -> Result<()> {
+        if from.is_empty() {
+            return Ok(());
+        }
+        let (queue, raw, size) = (self.context.queue()?, self.handle.raw(), from.len());
+        call!(clEnqueueWriteBuffer(
+            queue,
+            raw,
+            wait,
+            offset,
+            size,
+            from.cast(),
+            0,
+            null(),
+            null_mut()
+        ))
+    }
+}

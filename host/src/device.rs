@@ -1,0 +1,118 @@
+//! Choosing and opening a device.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::cache::Cache;
+use crate::cl::{self, Context, DeviceId, Handle};
+use crate::{DeviceInfo, Error, Result, environment};
+
+/// An OpenCL device. It is opened on first use, and clones share what was opened.
+///
+/// Buffers and programs belong to the `Device` that made them and its clones, not to another
+/// `Device` for the same hardware.
+#[derive(Clone)]
+pub struct Device(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    index: usize,
+    id: DeviceId,
+    info: DeviceInfo,
+    /// The native path's default queue. It is declared, and so released, before the context.
+    pub device_queue: Cache<(), Handle>,
+    context: Cache<(), Arc<Context>>,
+}
+
+impl Device {
+    /// Every device of every platform; an error if there is none.
+    pub fn all() -> Result<Vec<Self>> {
+        let devices = cl::devices()?.into_iter().enumerate().map(|(index, (id, info))| {
+            let (device_queue, context) = Default::default();
+            Self(Arc::new(Shared { index, id, info, device_queue, context }))
+        });
+        Some(devices.collect::<Vec<_>>()).filter(|all| !all.is_empty()).ok_or(Error::NoDevice)
+    }
+
+    /// The device that `CLSPAWN_DEVICE` [selects](Self::select), or else the fastest by estimate.
+    pub fn best() -> Result<Self> {
+        match environment::device() {
+            Some(wanted) => Self::select(&wanted),
+            None => fastest(Self::all()?).ok_or(Error::NoDevice),
+        }
+    }
+
+    /// The device with this [index](Self::index), or with this text in its own or its platform's
+    /// name, in any letter case. A whole platform name wins; among several, the fastest does.
+    pub fn select(wanted: &str) -> Result<Self> {
+        let all = Self::all()?;
+        let text = wanted.trim().to_lowercase();
+        let platform = |device: &Self| device.platform_name().to_lowercase();
+        let name = |device: &Self| device.name().to_lowercase();
+        let rules: [&dyn Fn(&Self) -> bool; 4] = match text.parse::<usize>() {
+            // Longer numbers are models, as in "4090".
+            Ok(index) if text.len() <= 2 => {
+                return all.get(index).cloned().ok_or_else(|| no_such_device(wanted, &all));
+            }
+            _ => [
+                &|device| platform(device) == text,
+                &|device| name(device) == text,
+                // Before device names, since another driver's name for a CPU includes its maker's.
+                &|device| platform(device).contains(&text),
+                &|device| name(device).contains(&text),
+            ],
+        };
+        let matching =
+            |rule: &&dyn Fn(&Self) -> bool| fastest(all.iter().filter(|d| rule(d)).cloned());
+        rules.iter().find_map(matching).ok_or_else(|| no_such_device(wanted, &all))
+    }
+
+    /// The device's position in [`all`](Self::all).
+    pub fn index(&self) -> usize {
+        self.0.index
+    }
+
+    /// The device's name.
+    pub fn name(&self) -> &str {
+        &self.info().name
+    }
+
+    /// The name of the device's platform, that is, of its driver.
+    pub fn platform_name(&self) -> &str {
+        &self.info().platform_name
+    }
+
+    /// What the driver reports about the device.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    pub(crate) fn context(&self) -> Result<Arc<Context>> {
+        Ok(Arc::clone(&*self.0.context.get((), || Context::new(self.0.id))?))
+    }
+}
+
+/// The fastest of the devices that clspawn can use, or of the others if it can use none.
+fn fastest(devices: impl IntoIterator<Item = Device>) -> Option<Device> {
+    let rank = |device: &Device| {
+        let info = device.info();
+        (info.unusable().is_none(), info.estimated_gflops(), info.device_enqueue)
+    };
+    devices.into_iter().reduce(|best, next| if rank(&next) > rank(&best) { next } else { best })
+}
+
+fn no_such_device(wanted: &str, all: &[Device]) -> Error {
+    let available = all.iter().map(|device| format!("{}: {device}", device.index())).collect();
+    Error::NoSuchDevice { wanted: wanted.to_owned(), available }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} [{}]", self.name(), self.platform_name())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}

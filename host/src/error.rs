@@ -1,0 +1,178 @@
+//! What can go wrong on the host.
+
+use std::time::Duration;
+
+use clspawn_spirv::needs::Need;
+use opencl3::error_codes::error_text;
+
+use crate::Path;
+
+/// The result of this crate's functions.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// An error of this crate. Each message names its cause.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The OpenCL loader library is not installed.
+    #[error("no OpenCL device: the OpenCL loader is missing ({0}); install an OpenCL driver")]
+    NoLoader(String),
+    /// No driver offers a device.
+    #[error("no OpenCL device found: install your GPU's OpenCL driver, or PoCL for the CPU")]
+    NoDevice,
+    /// No device has the index or the name that was asked for.
+    #[error("no device matches `{wanted}`; there are: {}", available.join(", "))]
+    NoSuchDevice {
+        /// The index or the text.
+        wanted: String,
+        /// The devices that there are.
+        available: Vec<String>,
+    },
+    /// An environment variable has a value that makes no sense.
+    #[error("{variable}: {problem}")]
+    Environment {
+        /// The variable.
+        variable: &'static str,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A bundle could not be made or read.
+    #[error(transparent)]
+    Bundle(#[from] clspawn_spirv::Error),
+    /// The program uses a feature that the device lacks.
+    #[error("the program uses {need}, which {device} does not have")]
+    MissingFeature {
+        /// The feature.
+        need: Need,
+        /// The device's name.
+        device: String,
+    },
+    /// The program has no kernel of that name.
+    #[error("there is no kernel `{wanted}`; the program has {}", list_or_none(available))]
+    NoSuchKernel {
+        /// The name that was asked for.
+        wanted: String,
+        /// The program's kernels.
+        available: Vec<String>,
+    },
+    /// A launch has too few or too many arguments.
+    #[error("kernel `{signature}` takes {expected} arguments, but was given {given}")]
+    ArgumentCount {
+        /// The kernel's name and parameters.
+        signature: String,
+        /// The number of parameters.
+        expected: usize,
+        /// The number of arguments.
+        given: usize,
+    },
+    /// An argument does not fit its parameter.
+    #[error("argument `{parameter}` of kernel `{kernel}` {problem}")]
+    Argument {
+        /// The kernel's name.
+        kernel: String,
+        /// The parameter's type and name.
+        parameter: String,
+        /// What is wrong.
+        problem: String,
+    },
+    /// A range, a group size, or the size of some data is not usable.
+    #[error("{0}")]
+    Size(String),
+    /// Something is larger than the device allows.
+    #[error("{what} is {asked}, and the device allows {allowed}")]
+    Limit {
+        /// What is too large, with its unit.
+        what: &'static str,
+        /// What was asked for.
+        asked: u128,
+        /// The most that is allowed.
+        allowed: u64,
+    },
+    /// The path that was asked for cannot run on the device.
+    #[error("the {path} path cannot run on {device}: {reason}")]
+    Ineligible {
+        /// The path.
+        path: Path,
+        /// The device's name.
+        device: String,
+        /// Why not.
+        reason: String,
+    },
+    /// `enqueue_kernel` failed, so the result is incomplete.
+    #[error("{refused} of {attempted} device-side launches were refused{} on the {path} path", refusal(*status))]
+    LaunchesRefused {
+        /// The path that ran.
+        path: Path,
+        /// How many calls failed.
+        refused: u64,
+        /// How many calls there were.
+        attempted: u64,
+        /// What one of them returned.
+        status: i32,
+    },
+    /// Launches were accepted but did not run, so the result is incomplete.
+    #[error(
+        "{never_started} of {accepted} device-side launches never started on the {path} path: \
+         they wait for an event that failed or that nothing completes, or the driver lost them"
+    )]
+    LaunchesNeverStarted {
+        /// The path that ran.
+        path: Path,
+        /// How many did not start.
+        never_started: u64,
+        /// How many were accepted.
+        accepted: u64,
+    },
+    /// The run did not end within its time limit.
+    #[error("timed out after {} s{}", limit.as_secs_f64(), if *still_running { STILL_RUNNING } else { "" })]
+    Timeout {
+        /// The limit.
+        limit: Duration,
+        /// Whether the device is still at it. It cannot be used again then.
+        still_running: bool,
+    },
+    /// An earlier run timed out on the native path and still occupies the device.
+    #[error("the device is still running a kernel that timed out on the native path")]
+    DeviceAbandoned,
+    /// The driver could not build a program.
+    #[error("the driver could not build the program ({}):\n{log}", error_text(*status))]
+    Build {
+        /// OpenCL's error code.
+        status: i32,
+        /// The driver's build log.
+        log: String,
+    },
+    /// An OpenCL call failed.
+    #[error("{function} failed with {} ({status})", error_text(*status))]
+    Driver {
+        /// The call.
+        function: &'static str,
+        /// OpenCL's error code.
+        status: i32,
+    },
+    /// The OpenCL loader lacks a function.
+    #[error("the OpenCL loader has no {0}: install a newer one")]
+    MissingFunction(&'static str),
+}
+
+const STILL_RUNNING: &str = "; the native path cannot stop a kernel, so it is still running";
+
+fn list_or_none(names: &[String]) -> String {
+    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+}
+
+/// The name of one of `enqueue_kernel`'s return codes, in brackets.
+fn refusal(status: i32) -> String {
+    let name = match status {
+        -101 => "CLK_ENQUEUE_FAILURE",
+        -102 => "CLK_INVALID_QUEUE",
+        -160 => "CLK_INVALID_NDRANGE",
+        -57 => "CLK_INVALID_EVENT_WAIT_LIST",
+        -161 => "CLK_DEVICE_QUEUE_FULL",
+        -51 => "CLK_INVALID_ARG_SIZE",
+        -100 => "CLK_EVENT_ALLOCATION_FAILURE",
+        -5 => "CLK_OUT_OF_RESOURCES",
+        _ => return format!(" (status {status})"),
+    };
+    format!(" ({name})")
+}

@@ -1,0 +1,202 @@
+//! Describing a launch, checking it, and handing it to a path.
+
+use std::time::Duration;
+
+use clspawn_spirv::signature::Signature;
+
+use crate::choice::choose;
+use crate::range::NdRange;
+use crate::report::Outcome;
+use crate::{Argument, Error, Path, Program, Range, Report, Result, environment, native};
+
+/// A launch of one kernel from the host. Nothing is checked or done until [`run`](Self::run).
+#[derive(Clone)]
+#[must_use = "nothing is launched until `run` is called"]
+pub struct Launch<'a> {
+    program: &'a Program,
+    kernel: &'a str,
+    arguments: Vec<Argument<'a>>,
+    options: Options,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Options {
+    path: Option<Path>,
+    local_size: Option<Range>,
+    offset: Option<Range>,
+    timeout: Option<Duration>,
+    queue_memory_limit: Option<u64>,
+    opencl_c: Option<bool>,
+    untouched: bool,
+    allow_refused: bool,
+}
+
+/// A launch that has passed every check that all paths share.
+pub(crate) struct Resolved<'a> {
+    pub kernel: &'a Signature,
+    /// One for each parameter, and of its type.
+    pub arguments: Vec<Argument<'a>>,
+    /// Never empty when a path gets it.
+    pub range: NdRange,
+    /// Counts from the first submission, so it leaves compiling out.
+    pub timeout: Option<Duration>,
+    pub queue_memory_limit: Option<u64>,
+    /// Whether the driver gets OpenCL C: it takes no SPIR-V, or that was asked for.
+    pub opencl_c: bool,
+    pub untouched: bool,
+}
+
+impl<'a> Launch<'a> {
+    /// Like [`Program::kernel`], but an unknown name is reported only by [`run`](Self::run).
+    pub fn new(program: &'a Program, kernel: &'a str) -> Self {
+        Self { program, kernel, arguments: Vec::new(), options: Options::default() }
+    }
+
+    /// Adds the next argument.
+    pub fn arg(mut self, argument: impl Into<Argument<'a>>) -> Self {
+        self.arguments.push(argument.into());
+        self
+    }
+
+    /// Chooses the path. The default is `CLSPAWN_PATH`, or else [`Path::Auto`].
+    pub fn path(mut self, path: Path) -> Self {
+        self.options.path = Some(path);
+        self
+    }
+
+    /// Sets the size of a work-group, which need not divide the range.
+    pub fn local_size(mut self, size: impl Into<Range>) -> Self {
+        self.options.local_size = Some(size.into());
+        self
+    }
+
+    /// Sets the global id of the first work-item.
+    pub fn offset(mut self, offset: impl Into<Range>) -> Self {
+        self.options.offset = Some(offset.into());
+        self
+    }
+
+    /// Makes a run that takes longer than `limit`, without compiling, end with an error.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.options.timeout = Some(limit);
+        self
+    }
+
+    /// Sets how many bytes the queues of the fallback paths may grow to.
+    pub fn queue_memory_limit(mut self, bytes: u64) -> Self {
+        self.options.queue_memory_limit = Some(bytes);
+        self
+    }
+
+    /// Gives the driver OpenCL C even if it takes SPIR-V. The default is `CLSPAWN_OPENCL_C`.
+    pub fn opencl_c(mut self, always: bool) -> Self {
+        self.options.opencl_c = Some(always);
+        self
+    }
+
+    /// Runs the program as it was written on the native path, as a peer for benchmarks.
+    /// Launches are not counted, and none of clspawn's promises hold.
+    pub fn untouched(mut self) -> Self {
+        self.options.untouched = true;
+        self
+    }
+
+    /// Counts refused launches in the report instead of failing, for a kernel that handles
+    /// `enqueue_kernel`'s return code itself.
+    pub fn allow_refused(mut self) -> Self {
+        self.options.allow_refused = true;
+        self
+    }
+
+    /// Runs the kernel over `range`, and waits for it and all of its descendants.
+    pub fn run(&self, range: impl Into<Range>) -> Result<Report> {
+        let launch = self.resolve(range.into())?;
+        let wanted = match self.options.path {
+            _ if self.options.untouched => Path::Native,
+            Some(path) => path,
+            None => environment::path()?,
+        };
+        let (path, reason) = choose(self.program, &launch, wanted)?;
+        tracing::debug!(kernel = self.kernel, %path, reason, "launching");
+        let outcome = match launch.range.items() {
+            0 => Outcome::default(),
+            _ => dispatch(self.program, &launch, path)?,
+        };
+        self.report(outcome, path, reason)
+    }
+
+    fn resolve(&self, global: Range) -> Result<Resolved<'a>> {
+        let (options, device) = (self.options, self.program.device());
+        let kernel = self.program.signature(self.kernel)?;
+        let (expected, given) = (kernel.parameters.len(), self.arguments.len());
+        if expected != given {
+            return Err(Error::ArgumentCount { signature: kernel.to_string(), expected, given });
+        }
+        let context = device.context()?;
+        let mut arguments = self.arguments.clone();
+        for (argument, parameter) in arguments.iter_mut().zip(&kernel.parameters) {
+            argument.fit(parameter, &context).map_err(|problem| Error::Argument {
+                kernel: kernel.name.clone(),
+                parameter: parameter.to_string(),
+                problem,
+            })?;
+        }
+        Ok(Resolved {
+            kernel,
+            arguments,
+            range: NdRange::new(
+                global,
+                options.local_size,
+                options.offset,
+                kernel.required_local_size,
+            )?,
+            timeout: options.timeout,
+            queue_memory_limit: options.queue_memory_limit,
+            opencl_c: !device.info().takes_spirv
+                || options.opencl_c.unwrap_or_else(environment::opencl_c),
+            untouched: options.untouched,
+        })
+    }
+
+    fn report(&self, outcome: Outcome, path: Path, reason: String) -> Result<Report> {
+        let Outcome {
+            launches,
+            never_started,
+            refused,
+            submissions,
+            peak_queue_bytes,
+            seconds,
+            ..
+        } = outcome;
+        if refused > 0 && !self.options.allow_refused {
+            let (attempted, status) = (launches + refused, outcome.refusal_status);
+            return Err(Error::LaunchesRefused { path, refused, attempted, status });
+        }
+        if never_started > 0 {
+            return Err(Error::LaunchesNeverStarted { path, never_started, accepted: launches });
+        }
+        let device = self.program.device().name().to_owned();
+        Ok(Report {
+            device,
+            path,
+            reason,
+            launches,
+            refused,
+            submissions,
+            peak_queue_bytes,
+            seconds,
+        })
+    }
+}
+
+/// Runs `launch` on `path`, which is concrete and eligible.
+fn dispatch(program: &Program, launch: &Resolved, path: Path) -> Result<Outcome> {
+    match path {
+        Path::Native => native::run(program, launch),
+        _ => Err(Error::Ineligible {
+            path,
+            device: program.device().to_string(),
+            reason: "this build has no scheduler".to_owned(),
+        }),
+    }
+}

@@ -1,0 +1,145 @@
+//! The native path: the driver's own `enqueue_kernel`.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use clspawn_spirv::native::{
+    Counts, LaunchAnalysis, TAKE_COUNTS_KERNEL, analyse, rewrite_source, rewrite_spirv,
+};
+use clspawn_spirv::signature::Signature;
+
+use crate::cache::{Cache, lock};
+use crate::cl::{Context, Kernel, KernelArgument, Memory, RawProgram};
+use crate::launch::Resolved;
+use crate::range::NdRange;
+use crate::report::Outcome;
+use crate::{DeviceInfo, Error, Program, Result};
+
+/// The size of the default queue where the driver sets no useful limit.
+const LARGEST_QUEUE: u64 = 64 << 20;
+/// The least that OpenCL lets a driver with device enqueue allow.
+const SMALLEST_QUEUE: u64 = 256 << 10;
+
+/// The size in bytes of the driver's default queue.
+pub(crate) fn queue_size(device: &DeviceInfo) -> u64 {
+    device.device_queue_size.clamp(SMALLEST_QUEUE, LARGEST_QUEUE)
+}
+
+/// What one program keeps for the native path.
+#[derive(Default)]
+pub(crate) struct Builds {
+    analyses: Cache<String, LaunchAnalysis>,
+    /// Locked for a whole run, since a build has one set of counters.
+    forms: Cache<Form, Mutex<Build>>,
+}
+
+impl Builds {
+    pub fn analysis(&self, program: &Program, kernel: &Signature) -> Result<LaunchAnalysis> {
+        let make = || Ok(analyse(program.bundle().spirv(), &kernel.name)?);
+        Ok(*self.analyses.get(kernel.name.clone(), make)?)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Form {
+    from_source: bool,
+    untouched: bool,
+}
+
+struct Build {
+    kernels: HashMap<String, Kernel>,
+    program: RawProgram,
+}
+
+impl Build {
+    fn new(program: &Program, context: &Arc<Context>, form: Form) -> Result<Self> {
+        let bundle = program.bundle();
+        // Intel's runtime needs the version with SPIR-V too, or 2.0's atomics fail to link.
+        let options = bundle.standard().option();
+        let program = match (bundle.source().filter(|_| form.from_source), form.untouched) {
+            (Some(source), true) => RawProgram::from_source(context, source, &options),
+            (Some(source), false) => {
+                RawProgram::from_source(context, &rewrite_source(source), &options)
+            }
+            (None, true) => RawProgram::from_spirv(context, bundle.spirv(), &options),
+            (None, false) => {
+                RawProgram::from_spirv(context, &rewrite_spirv(bundle.spirv())?, &options)
+            }
+        }?;
+        Ok(Self { kernels: HashMap::new(), program })
+    }
+
+    fn kernel(&mut self, name: &str) -> Result<&mut Kernel> {
+        use std::collections::hash_map::Entry;
+        Ok(match self.kernels.entry(name.to_owned()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(self.program.kernel(name)?),
+        })
+    }
+
+    fn take_counts(&mut self, context: &Arc<Context>) -> Result<Counts> {
+        let mut counts = Counts::default();
+        let memory = Memory::new(context, size_of::<Counts>())?;
+        let kernel = self.kernel(TAKE_COUNTS_KERNEL)?;
+        kernel.set(0, KernelArgument::Buffer(&memory))?;
+        kernel.enqueue(&NdRange::linear(1, None))?;
+        memory.read(0, bytemuck::bytes_of_mut(&mut counts))?;
+        Ok(counts)
+    }
+}
+
+pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
+    let device = program.device();
+    let context = device.context()?;
+    let create_queue = || context.create_default_device_queue(queue_size(device.info()));
+    let queue = device.0.device_queue.get((), create_queue)?;
+    let can_launch = program.native.analysis(program, launch.kernel)?.launches_per_item != Some(0);
+
+    let form =
+        Form { from_source: launch.opencl_c || launch.untouched, untouched: launch.untouched };
+    let build =
+        program.native.forms.get(form, || Build::new(program, &context, form).map(Mutex::new))?;
+    let mut build = lock(&build);
+    let kernel = build.kernel(&launch.kernel.name)?;
+    for (position, argument) in launch.arguments.iter().enumerate() {
+        kernel.set(position, argument.for_driver().unwrap_or(KernelArgument::Object(&queue)))?;
+    }
+    check_limits(kernel, &launch.range, device.info())?;
+
+    // Buffers that are still being filled are no part of the run.
+    context.finish()?;
+    let start = Instant::now();
+    kernel.enqueue(&launch.range)?;
+    match launch.timeout.and_then(|limit| Some((limit, start.checked_add(limit)?))) {
+        None => context.finish()?,
+        Some((_, deadline)) if context.finish_by(deadline)? => {}
+        Some((limit, _)) => return Err(Error::Timeout { limit, still_running: true }),
+    }
+    let seconds = start.elapsed().as_secs_f64();
+
+    let counted = can_launch && !launch.untouched;
+    let counts = if counted { build.take_counts(&context)? } else { Counts::default() };
+    Ok(Outcome {
+        launches: counts.accepted.into(),
+        never_started: counts.accepted.saturating_sub(counts.started).into(),
+        refused: counts.refused.into(),
+        refusal_status: counts.last_refusal,
+        submissions: 1,
+        peak_queue_bytes: None,
+        seconds,
+    })
+}
+
+/// The driver would refuse these too, but without the numbers.
+fn check_limits(kernel: &Kernel, range: &NdRange, device: &DeviceInfo) -> Result<()> {
+    let group: usize = range.local.iter().flatten().product();
+    let limits = [
+        ("the number of work-items in a group", group as u64, kernel.max_group_size()? as u64),
+        ("the kernel's local memory in bytes", kernel.local_memory()?, device.local_memory),
+    ];
+    match limits.into_iter().find(|(_, asked, allowed)| asked > allowed) {
+        Some((what, asked, allowed)) => Err(Error::Limit { what, asked: asked.into(), allowed }),
+        None => Ok(()),
+    }
+}

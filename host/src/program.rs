@@ -1,0 +1,75 @@
+//! A bundle on a device.
+
+use clspawn_spirv::Bundle;
+use clspawn_spirv::needs::{Need, needs};
+use clspawn_spirv::signature::Signature;
+
+use crate::{Device, Error, Launch, Result, native};
+
+/// A bundle that is ready to run on one device.
+///
+/// The driver builds each form of it on the first run that needs that form, and the program keeps
+/// it. Each path has its own copy of the program-scope variables.
+pub struct Program {
+    pub(crate) native: native::Builds,
+    bundle: Bundle,
+    device: Device,
+}
+
+impl Program {
+    /// Checks that `device` has what `bundle` needs.
+    pub fn load(device: &Device, bundle: &Bundle) -> Result<Self> {
+        needs(bundle.spirv())?.into_iter().try_for_each(|need| device.require(need))?;
+        Ok(Self { native: Default::default(), bundle: bundle.clone(), device: device.clone() })
+    }
+
+    /// Starts to describe a launch of the kernel called `name`.
+    pub fn kernel(&self, name: &str) -> Result<Launch<'_>> {
+        Ok(Launch::new(self, &self.signature(name)?.name))
+    }
+
+    /// The parameters of the kernel called `name`.
+    pub fn signature(&self, name: &str) -> Result<&Signature> {
+        self.bundle.kernel(name).ok_or_else(|| Error::NoSuchKernel {
+            wanted: name.to_owned(),
+            available: self.bundle.kernels().iter().map(|kernel| kernel.name.clone()).collect(),
+        })
+    }
+
+    /// The bundle that was loaded.
+    pub fn bundle(&self) -> &Bundle {
+        &self.bundle
+    }
+
+    /// The device that it was loaded for.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+}
+
+impl Device {
+    /// Whether the device has an optional feature.
+    pub fn has(&self, need: Need) -> bool {
+        let info = self.info();
+        match need {
+            Need::Double => info.has_extension("cl_khr_fp64"),
+            Need::Half => info.has_extension("cl_khr_fp16"),
+            Need::Images => info.images,
+            Need::Int64Atomics => info.has_extension("cl_khr_int64_base_atomics"),
+        }
+    }
+
+    pub(crate) fn require(&self, need: Need) -> Result<()> {
+        if self.has(need) {
+            Ok(())
+        } else {
+            Err(Error::MissingFeature { need, device: self.to_string() })
+        }
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program").field("device", &self.device).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,53 @@
+//! What a run did.
+
+use std::fmt;
+
+use crate::Path;
+
+/// What a finished run did, and how long it took.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The device's name.
+    pub device: String,
+    /// The path that ran; never [`Path::Auto`].
+    pub path: Path,
+    /// Why that path.
+    pub reason: String,
+    /// Device-side launches that were accepted. Those with an empty range are not counted, and
+    /// an [untouched](crate::Launch::untouched) program counts none.
+    pub launches: u64,
+    /// Device-side launches that were refused: 0 unless [allowed](crate::Launch::allow_refused).
+    pub refused: u64,
+    /// Kernels that the host submitted.
+    pub submissions: u64,
+    /// The most memory that the queues took; none on the native path, whose driver does not say.
+    pub peak_queue_bytes: Option<u64>,
+    /// The time of the run alone, without compiling.
+    pub seconds: f64,
+}
+
+/// What a path has to say about a run that came to its end.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Outcome {
+    pub launches: u64,
+    pub never_started: u64,
+    pub refused: u64,
+    /// What one of the refused calls returned.
+    pub refusal_status: i32,
+    pub submissions: u64,
+    pub peak_queue_bytes: Option<u64>,
+    pub seconds: f64,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { device, path, reason, launches, .. } = self;
+        let noun = if *launches == 1 { "launch" } else { "launches" };
+        write!(f, "{launches} device-side {noun}")?;
+        if self.refused > 0 {
+            write!(f, " and {} refused", self.refused)?;
+        }
+        write!(f, " in {:.3} ms on {device}, {path} path ({reason})", self.seconds * 1e3)
+    }
+}
