@@ -1,6 +1,6 @@
 // A chain that never ends is stopped at its deadline.
 //! timeout 1
-//! run-error deadline
+//! run-error timed out
 //! exclude native: a native launch cannot be stopped
 #include "../check.h"
 
