@@ -2,13 +2,17 @@
 
 mod builder;
 mod bundle;
+mod emit;
 mod error;
 pub mod files;
 pub mod frontend;
 mod index;
+mod ir;
+pub mod lower;
 pub mod native;
 pub mod needs;
 pub mod parse;
+pub mod prebuilt;
 pub mod signature;
 pub mod validate;
 pub mod words;

@@ -1,0 +1,210 @@
+// Events.
+//
+// An event counts the records that must still end before it completes: those of its own launch,
+// and of descendants that have no event of their own. A launch with a wait list lies in its event's
+// cell until its `unmet` count reaches zero. Whatever follows from a completion goes onto a lane's
+// list of cells to settle; the batched path settles it in the next launch.
+
+#define EVENT_TAG 0x65766e74ul
+#define FAILED 0x80000000u     // In `pending` and `unmet`.
+#define SIGNALLED 0x40000000u  // In `pending`: a user event has its status.
+#define COUNT(word) ((word) & ~(FAILED | SIGNALLED))
+#define CLOSED 0xfffffffeu     // In `waiters`; the low bit says that the event failed.
+#define ARMS 0x80000000u       // In a record's owner: the launch in that cell may now start.
+#define OWN 0x40000000u        // In `Share.closes`: the record is the event's own launch.
+
+enum { Settle_Arm, Settle_Wake, Settle_Free };
+
+typedef struct {
+  uint next, settle;  // In a lane's list. In a link: the next link, and the launch that waits.
+  uint pending, references, parent, waiters, woken, unmet;
+  ulong started, ended;
+  global ulong* profile;
+} Cell;
+
+_Static_assert(sizeof(Cell) <= CELL_HEADER_BYTES, "the record follows the header");
+
+static global Cell* cell_at(uint index) { return pool_item(Pool_Cells, index); }
+static global uint4* record_in(uint index) { return (global uint4*)((global uchar*)cell_at(index) + CELL_HEADER_BYTES); }
+static ulong event_handle(uint index) { return EVENT_TAG << 32 | index; }
+
+static bool is_event(ulong event) {
+  return event >> 32 == EVENT_TAG && (uint)event < STATE->launch.pools[Pool_Cells].capacity;
+}
+
+// Item.
+static uint await_cell(void) {
+  for (;;) {
+    uint index = pool_take(Pool_Cells);
+    if (index) return index;
+    add_shared(&SHARED->starved, 1);
+    clspawn_yield();
+  }
+}
+
+// Item.
+static uint new_event(uint parent, uint references, uint unmet) {
+  uint index = await_cell();
+  global Cell* cell = cell_at(index);
+  cell->pending = 1;
+  cell->references = references;
+  cell->parent = parent;
+  cell->waiters = 0;
+  cell->unmet = unmet;
+  if (PROFILES) {
+    cell->started = cell->ended = clspawn_clock();
+    cell->profile = 0;
+  }
+  return index;
+}
+
+// Lane.
+static void settle_later(uint index, uint how) {
+  private uint* list = PERSISTENT ? &STATE->lane.ready : &STATE->lane.postponed;
+  poke(&cell_at(index)->next, *list);
+  poke(&cell_at(index)->settle, how);
+  *list = index;
+  add_shared(&SHARED->readied, 1);
+}
+
+// Lane. Whether this took the last count. If so, all that came before the others is visible.
+static bool count_down(global uint* counter, bool failed, bool* any_failed) {
+  if (failed) atomic_or(counter, FAILED);
+  handover_fence();
+  uint old = atomic_dec(counter);
+  if (COUNT(old) != 1) return false;
+  handover_fence();
+  *any_failed = old & FAILED;
+  return true;
+}
+
+// Lane.
+static void drop_reference(uint index) {
+  bool unused;
+  if (!count_down(&cell_at(index)->references, false, &unused)) return;
+  if (PERSISTENT)
+    pool_give(Pool_Cells, index);
+  else
+    settle_later(index, Settle_Free);
+}
+
+static void write_profile(global Cell* cell, global ulong* to) {
+  to[0] = cell->ended - cell->started;
+  to[1] = clspawn_clock() - cell->started;
+}
+
+// Lane. One record of this event has ended; completion may run up through its ancestors.
+static void count_off(uint index, bool failed) {
+  while (index && count_down(&cell_at(index)->pending, failed, &failed)) {
+    global Cell* cell = cell_at(index);
+    uint parent = cell->parent;
+    if (PROFILES && cell->profile) {
+      write_profile(cell, cell->profile);
+      handover_fence();
+    }
+    uint waiters = atomic_xchg(&cell->waiters, CLOSED | failed);
+    if (waiters) {
+      handover_fence();
+      poke(&cell->woken, waiters);
+      settle_later(index, Settle_Wake);
+    } else {
+      drop_reference(index);
+    }
+    index = parent;
+  }
+}
+
+// Item. Makes the launch in cell `waiter` wait for `event`; false if that has already completed.
+static bool subscribe(uint waiter, uint event) {
+  global uint* waiters = &cell_at(event)->waiters;
+  uint link = await_cell(), head = peek(waiters);
+  poke(&cell_at(link)->settle, waiter);
+  // A failed exchange means that another lane got through, so this cannot spin for ever.
+  while (head < CLOSED) {
+    poke(&cell_at(link)->next, head);
+    handover_fence();
+    uint found = atomic_cmpxchg(waiters, head, link);
+    if (found == head) return true;
+    head = found;
+  }
+  pool_give(Pool_Cells, link);
+  if (head & 1) atomic_or(&cell_at(waiter)->unmet, FAILED);
+  return false;
+}
+
+// Lane. One condition of a waiting launch is met. Pushes at most one record.
+static void meet(uint waiter, bool failed) {
+  if (!count_down(&cell_at(waiter)->unmet, failed, &failed)) return;
+  STATE->waiting--;
+  if (!failed) return push_copy(record_in(waiter));
+  if ((record_in(waiter)->s0 & TASK_INDEX_MASK) != TASK_NOTHING) atomic_inc(&PROGRESS->cancelled);
+  count_off(waiter, true);
+}
+
+// Lane. One step through this lane's list. Pushes at most one record.
+static void settle_step(void) {
+  uint index = STATE->lane.ready;
+  global Cell* cell = cell_at(index);
+  uint how = peek(&cell->settle), link = how == Settle_Wake ? peek(&cell->woken) : 0;
+  uint rest = link ? peek(&cell_at(link)->next) : 0;
+  if (rest)
+    poke(&cell->woken, rest);
+  else
+    STATE->lane.ready = peek(&cell->next);
+  if (how == Settle_Free) return pool_give(Pool_Cells, index);
+
+  uint waiter = index;
+  bool failed = false;
+  if (link) {
+    waiter = peek(&cell_at(link)->settle);
+    failed = peek(&cell->waiters) & 1;
+    pool_give(Pool_Cells, link);
+    if (!rest) drop_reference(index);
+  }
+  meet(waiter, failed);
+}
+
+// Lane, once a round has ended. `closes` is from `Share`.
+static void close_record(uint closes) {
+  uint index = closes & ~(ARMS | OWN);
+  if (PROFILES && (closes & OWN)) cell_at(index)->ended = clspawn_clock();
+  if (closes & ARMS)
+    settle_later(index, Settle_Arm);
+  else
+    count_off(index, false);
+}
+
+// Item. A record whose only effect is to end, once this item has.
+static void push_signal(uint owner) {
+  await_room();
+  write_header(push(1), TASK_NOTHING, 0, 1, 0, 1, owner);
+}
+
+// Item. The built-in functions of the same names.
+ulong clspawn_create_user_event(void) { return event_handle(new_event(0, 1, 0)); }
+
+void clspawn_retain_event(ulong event) {
+  if (is_event(event)) atomic_inc(&cell_at(event)->references);
+}
+
+void clspawn_release_event(ulong event) {
+  if (is_event(event)) drop_reference(event);
+}
+
+uint clspawn_is_valid_event(ulong event) { return is_event(event) && peek(&cell_at(event)->references); }
+
+void clspawn_set_user_event_status(ulong event, int status) {
+  if (!is_event(event) || status > CL_COMPLETE) return;
+  if (atomic_or(&cell_at(event)->pending, SIGNALLED | (status < 0 ? FAILED : 0)) & SIGNALLED) return;
+  if (status < 0) atomic_cmpxchg(&PROGRESS->failure, 0, status);
+  clspawn_retain_event(event);
+  push_signal(event);
+}
+
+void clspawn_capture_event_profiling_info(ulong event, global ulong* to) {
+  if (!is_event(event)) return;
+  global Cell* cell = cell_at(event);
+  cell->profile = to;
+  handover_fence();
+  if (COUNT(peek(&cell->pending)) == 0) write_profile(cell, to);
+}

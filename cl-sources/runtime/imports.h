@@ -1,0 +1,45 @@
+// What the compiler defines, for each program and device.
+
+// Constants.
+uint clspawn_setting(uint setting);
+uint clspawn_area(uint area);
+uint clspawn_root_task(void);
+
+#define WIDTH clspawn_setting(Setting_Width)
+#define PERSISTENT clspawn_setting(Setting_Persistent)
+#define RESUMES clspawn_setting(Setting_Resumes)
+#define DEFERS clspawn_setting(Setting_Defers)
+#define EVENTS clspawn_setting(Setting_Events)
+#define PROFILES clspawn_setting(Setting_Profiles)
+#define RECORD_QUADS clspawn_setting(Setting_RecordQuads)
+
+// The scheduler's state, reachable from inside tasks.
+typedef struct State State;
+void clspawn_bind_state(private State* state);
+private State* clspawn_state(void);
+local Shared* clspawn_shared(void);
+
+// This lane's copy of the record that it runs.
+private uint* clspawn_record(void);
+void clspawn_load_record(const global uint4* from);
+void clspawn_store_record(global uint4* to);
+
+// Calls the copy of `clspawn_run_items` that was made for this task.
+uint clspawn_dispatch(uint task_index, uint first, uint end, uint pass);
+
+// In such a copy: the task's word, a field of its range, and its code.
+uint clspawn_task(void);
+ulong clspawn_range(uint field);
+uint clspawn_task_body(uint resume_point);
+
+// In a task: suspends the item until the worker has made room, or until its group has arrived.
+void clspawn_yield(void);
+void clspawn_rendezvous(void);
+
+// The device's own. `clspawn_program_fence` is one that the user's program asks for.
+void clspawn_device_fence(void);
+void clspawn_program_fence(void);
+void clspawn_group_fence(void);
+void clspawn_lane_barrier(void);
+uint clspawn_lane(void);
+ulong clspawn_clock(void);

@@ -1,0 +1,127 @@
+// Running a task's work-items, and what they see of their range.
+
+#define AT_BARRIER 1u        // In a resume point, and in `Shared.waits`.
+#define YIELDED (1u << 16)   // In `Shared.waits`.
+
+// Lane. Runs the item in `ITEM` as far as it gets. Returns why it waits, if it does.
+static uint run_item(uint pass) {
+  if (!(clspawn_task() & TASK_RESUMABLE)) return clspawn_task_body(0);
+  global uint* state = AREA(uint, States) + ITEM->slot;
+  uint point = pass == Pass_First ? 0 : *state;
+  if (pass == Pass_First || (point && (pass == Pass_Onward || !(point & AT_BARRIER))))
+    *state = point = clspawn_task_body(point);
+  return !point ? 0 : point & AT_BARRIER ? AT_BARRIER : YIELDED;
+}
+
+// The position of `index` in a box with these sides. `box.z` is not needed.
+static Triple unflatten(uint index, Triple box, bool line, bool plane) {
+  if (line) return (Triple){index, 0, 0};
+  uint row = index / box.x, layer = plane ? 0 : row / box.y;
+  return (Triple){index - row * box.x, row - layer * box.y, layer};
+}
+
+// Lane. Steps through the ids with no division, and a row at a time where a lane is a whole core.
+static uint run_ungrouped(uint first, uint end, uint pass, bool line, bool plane) {
+  Triple size = ITEM->range.size;
+  Triple at = unflatten(first, size, line, plane), step = unflatten(WIDTH, size, line, plane);
+  uint waits = 0;
+  for (uint i = first; i < end;) {
+    uint row = WIDTH > 1 ? 1 : line ? end - i : lesser(end - i, size.x - at.x), k = 0;
+    do {
+      ITEM->id = (Triple){at.x + k, at.y, at.z};
+      ITEM->slot = LANE + (i - first) + k;
+      waits |= run_item(pass);
+    } while (WIDTH == 1 && ++k < row);
+    i += row * WIDTH;
+    at = (Triple){at.x + row * step.x, at.y + step.y, at.z + step.z};
+    if (!line && at.x >= size.x) at.x -= size.x, at.y++;
+    if (!plane && at.y >= size.y) at.y -= size.y, at.z++;
+  }
+  return waits;
+}
+
+// Lane. The last group in each dimension may be smaller than the others.
+static uint run_grouped(uint first, uint end, uint pass, bool line, bool plane) {
+  Triple size = ITEM->range.size, full = ITEM->range.group;
+  uint pitch = RECORD->pitch, waits = 0;
+  for (uint i = first; i < end;) {
+    uint group_index = i / pitch, linear = i - group_index * pitch;
+    Triple group = unflatten(group_index, ITEM->groups, line, plane);
+    Triple origin = {group.x * full.x, group.y * full.y, group.z * full.z};
+    Triple extent = {lesser(full.x, size.x - origin.x), line ? 1 : lesser(full.y, size.y - origin.y),
+                     plane ? 1 : lesser(full.z, size.z - origin.z)};
+    ITEM->group_id = group;
+    ITEM->local_size = extent;
+    uint items = group_items(), group_start = i - linear;
+    for (; linear < items; linear += WIDTH) {
+      Triple at = unflatten(linear, extent, line, plane);
+      ITEM->local_linear_id = linear;
+      ITEM->local_id = at;
+      ITEM->id = (Triple){origin.x + at.x, origin.y + at.y, origin.z + at.z};
+      ITEM->slot = LANE + (group_start + linear - first);
+      waits |= run_item(pass);
+    }
+    // On to this lane's first slot in a later group.
+    i = group_start + linear;
+    if (linear < pitch) i += divide_up(pitch - linear, WIDTH) * WIDTH;
+  }
+  return waits;
+}
+
+// Lane. Runs every `WIDTH`th slot of `RECORD` from `first`. The compiler copies it for each task.
+uint clspawn_run_items(uint first, uint end, uint pass) {
+  uint task = clspawn_task();
+  if (!(task & TASK_RESUMABLE) && pass != Pass_First) return 0;
+  if (task == clspawn_root_task())
+    ITEM->range = root_range();
+  else
+    ITEM->range = (Range){clspawn_range(0),
+                          clspawn_range(1),
+                          {clspawn_range(2), clspawn_range(3), clspawn_range(4)},
+                          {clspawn_range(5), clspawn_range(6), clspawn_range(7)},
+                          clspawn_range(8),
+                          clspawn_range(9),
+                          clspawn_range(10)};
+  Grid grid = grid_of(&ITEM->range, task);
+  ITEM->range.group = grid.group;
+  ITEM->groups = grid.groups;
+  if (EVENTS) ITEM->owner = RECORD->owner;
+  bool plane = ITEM->range.size.z == 1, line = plane && ITEM->range.size.y == 1;
+  return task & TASK_GROUPED ? run_grouped(first, end, pass, line, plane) : run_ungrouped(first, end, pass, line, plane);
+}
+
+#define ALONG(triple) (dimension == 0 ? (triple).x : dimension == 1 ? (triple).y : (triple).z)
+
+// Item. The work-item functions.
+ulong clspawn_query(uint query, uint dimension) {
+  const Range* range = &ITEM->range;
+  ulong offset = dimension == 0 ? range->offset_x : dimension == 1 ? range->offset_y : range->offset_z;
+  switch (query) {
+    case Query_Dimensions: return range->dimensions;
+    case Query_GlobalSize: return ALONG(range->size);
+    case Query_GlobalId: return offset + ALONG(ITEM->id);
+    case Query_GlobalOffset: return offset;
+    case Query_GlobalLinearId: return (ITEM->id.z * range->size.y + ITEM->id.y) * range->size.x + ITEM->id.x;
+    case Query_LocalSize: return ALONG(ITEM->local_size);
+    case Query_EnqueuedLocalSize: return ALONG(range->group);
+    case Query_LocalId: return ALONG(ITEM->local_id);
+    case Query_LocalLinearId: return ITEM->local_linear_id;
+    case Query_Groups: return ALONG(ITEM->groups);
+    case Query_GroupId: return ALONG(ITEM->group_id);
+    case Query_GroupItems: return group_items();
+    default: return range->group.x * range->group.y * range->group.z;
+  }
+}
+
+// Item. Its group's local memory, its saved values and its addressable private memory.
+local uchar* clspawn_arena(void) {
+  return (local uchar*)(SHARED + 1) + (ITEM->slot - ITEM->local_linear_id) * clspawn_setting(Setting_ArenaPerSlot);
+}
+
+global uchar* clspawn_frame_values(void) {
+  return AREA(uchar, FrameValues) + ITEM->slot * clspawn_setting(Setting_FrameSlotStride);
+}
+
+global uchar* clspawn_frame_memory(void) {
+  return AREA(uchar, FrameMemory) + (ulong)ITEM->slot * clspawn_setting(Setting_FrameMemoryBytes);
+}

@@ -1,0 +1,90 @@
+// `enqueue_kernel` and `enqueue_marker`.
+
+static int check_range(const Range* range) {
+  Triple size = range->size, group = range->group;
+  if (range->dimensions - 1 > 2 || size.x > MAX_SLOTS || size.y > MAX_SLOTS || size.z > MAX_SLOTS)
+    return CLK_INVALID_NDRANGE;
+  if (group.x && (!group.y || !group.z || volume(group) > clspawn_setting(Setting_MaxGroup)))
+    return CLK_INVALID_NDRANGE;
+  if (range->local_bytes == ~0u) return CLK_INVALID_ARG_SIZE;
+  return range->local_bytes > clspawn_setting(Setting_ArenaBytes) ? CLK_OUT_OF_RESOURCES : CLK_SUCCESS;
+}
+
+static int check_waits(uint count, const ulong* events) {
+  if ((count == 0) != (events == 0)) return CLK_INVALID_EVENT_WAIT_LIST;
+  for (uint i = 0; i < count; i++)
+    if (!is_event(events[i])) return CLK_INVALID_EVENT_WAIT_LIST;
+  return CLK_SUCCESS;
+}
+
+// Item. Finds the place for an accepted record, and sets its owner.
+static global uint4* place(Header* header, uint resumable, uint wait_count, const ulong* waits, ulong* event) {
+  header->owner = EVENTS ? ITEM->owner : 0;
+  if (header->owner) atomic_inc(&cell_at(header->owner)->pending);
+  if (wait_count || event) {
+    header->owner = new_event(header->owner, event ? 2 : 1, wait_count + 1);
+    header->task |= TASK_OWNS_EVENT;
+  }
+  // The extra count in `unmet` lasts until this item has ended. `event` may point into `waits`.
+  for (uint i = 0; wait_count && i < wait_count; i++)
+    if (!subscribe(header->owner, waits[i])) atomic_dec(&cell_at(header->owner)->unmet);
+  if (event) *event = event_handle(header->owner);
+  if (wait_count) {
+    STATE->waiting++;
+    push_signal(header->owner | ARMS);
+    return record_in(header->owner);
+  }
+  if (resumable) await_room();
+  return push(record_weight(header->task, 0, header->end, 0));
+}
+
+// Item. Returns where the caller must write `header` and the rest of the record, if anywhere.
+global uint4* clspawn_enqueue(private int* status, private Header* header, uint task, uint resumable, ulong queue,
+                              uint wait_count, const ulong* waits, ulong* event, uint dimensions, uint local_bytes,
+                              uint size_x, uint size_y, uint size_z, uint group_x, uint group_y, uint group_z) {
+  Range range = {dimensions, local_bytes, {size_x, size_y, size_z}, {group_x, group_y, group_z}};
+  int code = queue ? check_range(&range) : CLK_INVALID_QUEUE;
+  if (code == CLK_SUCCESS && (wait_count || waits)) code = check_waits(wait_count, waits);
+  Grid grid;
+  if (code == CLK_SUCCESS) {
+    grid = grid_of(&range, task);
+    if (grid.slots > MAX_SLOTS) code = CLK_OUT_OF_RESOURCES;
+  }
+  *status = code;
+  if (code != CLK_SUCCESS) {
+    atomic_inc(&PROGRESS->refused);
+    poke(&PROGRESS->refusal, code);
+    return 0;
+  }
+
+  *header = (Header){task, 0, grid.slots, 0, grid.pitch};
+  if (grid.slots == 0) {
+    // An empty range runs nothing, but its event still follows its wait list.
+    if (!event) return 0;
+    *header = (Header){TASK_NOTHING, 0, 1, 0, 1};
+  } else if (task != TASK_NOTHING) {
+    STATE->launches++;
+  }
+  return place(header, resumable, wait_count, waits, event);
+}
+
+// Item.
+int clspawn_enqueue_marker(ulong queue, uint wait_count, const ulong* waits, ulong* event) {
+  int status;
+  Header header;
+  // Unlike a kernel, a marker must have something to wait for.
+  if (wait_count == 0) waits = (const ulong*)&status;
+  global uint4* record =
+      clspawn_enqueue(&status, &header, TASK_NOTHING, true, queue, wait_count, waits, event, 1, 0, 1, 1, 1, 0, 1, 1);
+  if (record) write_header(record, header.task, 0, 1, 0, 1, header.owner);
+  return status;
+}
+
+// Item. The kernel query functions.
+uint clspawn_max_group(void) { return clspawn_setting(Setting_MaxGroup); }
+uint clspawn_preferred_multiple(void) { return lesser(WIDTH, 32); }
+
+uint clspawn_group_items(uint size_x, uint size_y, uint size_z, uint group_x, uint group_y, uint group_z) {
+  Range range = {3, 0, {size_x, size_y, size_z}, {group_x, group_y, group_z}};
+  return volume(group_of(&range));
+}

@@ -1,0 +1,71 @@
+// How a range is laid out in slots.
+//
+// A task that cannot tell its work-groups apart has one slot for each item, in the order of the
+// global ids. Any other has `pitch` slots for each group: enough for a full group, and for the
+// share of the arena that the group's local memory takes.
+
+typedef struct {
+  Triple group, groups;
+  uint pitch;
+  ulong slots;
+} Grid;
+
+static uint lesser(uint a, uint b) { return a < b ? a : b; }
+static uint greater(uint a, uint b) { return a > b ? a : b; }
+static uint divide_up(uint a, uint b) { return (a + (b - 1)) / b; }
+
+// Saturates, so that a product of three sizes cannot wrap.
+static ulong product(ulong a, uint b) { return (a > MAX_SLOTS ? MAX_SLOTS + 1ul : a) * b; }
+static ulong volume(Triple t) { return product((ulong)t.x * t.y, t.z); }
+
+// The whole extent if it fits, else a divisor: programs that give no size expect uniform groups.
+static uint default_extent(uint size, uint room) {
+  return size <= room ? greater(size, 1) : lesser(size & -size, 1u << (31 - clz(room)));
+}
+
+static Triple group_of(const Range* range) {
+  if (range->group.x) return range->group;
+  Triple group;
+  group.x = default_extent(range->size.x, DEFAULT_GROUP);
+  group.y = range->size.y == 1 ? 1 : default_extent(range->size.y, DEFAULT_GROUP / group.x);
+  group.z = range->size.z == 1 ? 1 : default_extent(range->size.z, DEFAULT_GROUP / (group.x * group.y));
+  return group;
+}
+
+static Grid grid_of(const Range* range, uint task) {
+  Triple size = range->size;
+  if (!(task & TASK_GROUPED)) return (Grid){{1, 1, 1}, size, 1, volume(size)};
+  Grid grid;
+  grid.group = group_of(range);
+  grid.groups.x = divide_up(size.x, grid.group.x);
+  grid.groups.y = divide_up(size.y, grid.group.y);
+  grid.groups.z = divide_up(size.z, grid.group.z);
+  uint items = lesser(grid.group.x, size.x) * lesser(grid.group.y, size.y) * lesser(grid.group.z, size.z);
+  uint arena_slots = divide_up(range->local_bytes, clspawn_setting(Setting_ArenaPerSlot));
+  grid.pitch = greater(items, lesser(arena_slots, clspawn_setting(Setting_Pack)));
+  grid.slots = product(volume(grid.groups), grid.pitch);
+  return grid;
+}
+
+static Range root_range(void) {
+  const Launch* launch = &STATE->launch;
+  return (Range){launch->dimensions,
+                 launch->local_bytes,
+                 {launch->size[0], launch->size[1], launch->size[2]},
+                 {launch->group[0], launch->group[1], launch->group[2]},
+                 launch->offset[0],
+                 launch->offset[1],
+                 launch->offset[2]};
+}
+
+// The most slots that one round takes, and the fewest worth another worker's while.
+static uint chunk_of(uint task) { return 1u << (task >> TASK_CHUNK_SHIFT & 31); }
+static uint grain_of(uint task) { return 1u << (task >> TASK_GRAIN_SHIFT & 31); }
+
+static uint whole_groups(uint slots, uint pitch) { return pitch == 1 ? slots : greater(slots / pitch, 1) * pitch; }
+
+// The size of each of `parts` pieces of `slots`, in whole groups and whole rows of lanes.
+static uint piece_size(uint slots, uint parts, uint pitch) {
+  uint unit = whole_groups(WIDTH, pitch);
+  return divide_up(divide_up(slots, parts), unit) * unit;
+}

@@ -1,0 +1,163 @@
+// A round: the lanes take work-items from the newest records, run them, and meet again.
+//
+// Small launches are packed side by side, whole, so their children never need to wait for more than
+// the round. A launch wider than the worker runs alone; a large one is held and run in chunks.
+
+// Worker. The lane's record among those that fit into the lanes, and its slot in that record.
+static const global uint4* find_packed(uint* slot, bool* active) {
+  Worker* worker = WORKER;
+  // Records are found by how far their start is from the top, in weight and in position.
+  uint low = 1, high = lesser(stack_depth(), WIDTH);
+  while (low < high) {
+    uint middle = (low + high) / 2;
+    if (worker->weight_top - weight_below(worker->top - middle) > LANE)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  uint position = worker->top - low;
+  uint reach = worker->weight_top - weight_below(position);
+  *slot = LANE - (low == 1 ? 0 : worker->weight_top - weight_below(position + 1));
+  *active = LANE < reach && reach <= WIDTH;
+  bool last = *active && LANE + 1 == reach &&
+              (position == worker->bottom || worker->weight_top - weight_below(position - 1) > WIDTH);
+  if (last) {
+    SHARED->cut[0] = position;
+    SHARED->cut[1] = worker->weight_top - reach;
+  }
+  return stack_record(position);
+}
+
+static uint closing_owner(void) { return EVENTS ? RECORD->owner | (RECORD->task & TASK_OWNS_EVENT ? OWN : 0) : 0; }
+
+// Worker. Takes the next chunk of the held record, which is in `RECORD`.
+static Share take_chunk(void) {
+  Worker* worker = WORKER;
+  uint task = RECORD->task, begin = worker->cursor;
+  worker->cursor += lesser(worker->limit - begin, whole_groups(chunk_of(task), RECORD->pitch));
+  bool finished = worker->cursor == worker->limit;
+  if (finished) {
+    worker->phase = worker->join ? Phase_Deferring : Phase_Free;
+  } else if ((task & (TASK_LAUNCHES | TASK_DEFERS)) == TASK_LAUNCHES) {
+    // The rest goes back under this chunk's children: depth first bounds memory.
+    if (LANE == 0) {
+      RECORD->begin = worker->cursor;
+      RECORD->end = worker->limit;
+      clspawn_store_record(stack_record(worker->top));
+      set_weight_below(worker->top, worker->weight_top);
+    }
+    worker->top++;
+    worker->weight_top += ALONE;
+    mark_base();
+    worker->phase = Phase_Free;
+  }
+  return (Share){begin + LANE, worker->cursor, finished && LANE == 0 ? closing_owner() : 0};
+}
+
+// Worker. Pops the record in `RECORD`. False if it cannot simply run as one round.
+static bool take_alone(void) {
+  Worker* worker = WORKER;
+  worker->top--;
+  worker->weight_top -= ALONE;
+  mark_base();
+  uint task = RECORD->task, slots = RECORD->end - RECORD->begin;
+  if (task == TASK_PAGE) {
+    adopt(page_at(RECORD->begin), RECORD->end);
+    if (RECORD->begin) give_page(RECORD->begin);
+    return false;
+  }
+  if (!RECORD->join && (slots == RECORD->pitch || (slots <= chunk_of(task) && slots / 2 < grain_of(task)))) return true;
+  sync();
+  if (LANE == 0) clspawn_store_record(AREA(uint4, Held));
+  sync();
+  worker->phase = Phase_Holding;
+  worker->cursor = RECORD->begin;
+  worker->limit = RECORD->end;
+  worker->join = DEFERS ? RECORD->join : 0;
+  return false;
+}
+
+static global uint4* suspended_lane(void) { return AREA(uint4, Suspended) + LANE * (RECORD_QUADS + 1); }
+
+// Worker. Loads `RECORD` and the lane's share of it. False if it only rearranged the stack.
+static bool begin_round(Share* share) {
+  Worker* worker = WORKER;
+  bool resuming = RESUMES && worker->pass != Pass_First, holding = worker->phase == Phase_Holding;
+  bool packed = WIDTH > 1 && !resuming && !holding && worker->weight_top - weight_below(worker->top - 1) <= WIDTH;
+  uint slot = 0;
+  bool active = true;
+  clspawn_load_record(resuming  ? suspended_lane()
+                      : holding ? AREA(uint4, Held)
+                      : packed  ? find_packed(&slot, &active)
+                                : stack_record(worker->top - 1));
+  if (resuming) {
+    *share = *(global Share*)(suspended_lane() + RECORD_QUADS);
+  } else if (holding) {
+    *share = take_chunk();
+  } else {
+    if (!packed && !take_alone()) return false;
+    if (!packed) slot = LANE;
+    uint first = RECORD->begin + slot;
+    *share = (Share){first, !active ? 0 : packed ? first + 1 : RECORD->end, active && slot == 0 ? closing_owner() : 0};
+  }
+  // Every lane has its record, so pushes may now overwrite the stack.
+  sync();
+  if (packed) {
+    worker->top = SHARED->cut[0];
+    worker->weight_top = SHARED->cut[1];
+    mark_base();
+  }
+  return true;
+}
+
+// Worker, after a `sync`. Whether any lane has added a cell to its list.
+static bool note_readied(void) {
+  uint readied = added_since(&SHARED->readied, &WORKER->readied);
+  if (!PERSISTENT) WORKER->postponed += readied;
+  return PERSISTENT && readied;
+}
+
+// Worker. Runs a round until all its items have ended or one needs the worker's help.
+// Returns whether there are cells to settle.
+static bool run_round(Share share, bool wants_news) {
+  Worker* worker = WORKER;
+  if (PROFILES && worker->pass == Pass_First && share.first == 0 && share.end && (RECORD->task & TASK_OWNS_EVENT))
+    cell_at(RECORD->owner)->started = clspawn_clock();
+  for (;;) {
+    // Asked for before the items run, so that they hide the latency.
+    uint news = wants_news && LANE == 0 ? read_news() : 0, waits = 0;
+    if (share.first < share.end)
+      waits = clspawn_dispatch(RECORD->task & TASK_INDEX_MASK, share.first, share.end, RESUMES ? worker->pass : Pass_First);
+    if (RESUMES && waits) add_shared(&SHARED->waits, waits);
+    if (WIDTH > 1 && wants_news && LANE == 0) SHARED->news = news;
+    sync();
+    absorb_pushes();
+    if (wants_news) STATE->news = WIDTH > 1 ? SHARED->news : news;
+    STATE->rounds++;
+    waits = RESUMES ? added_since(&SHARED->waits, &worker->waits) : 0;
+    worker->pass = !waits ? Pass_First : waits >= YIELDED ? Pass_Retry : Pass_Onward;
+    if (!waits) break;
+    if (worker->pass == Pass_Retry || STATE->rounds % 64 == 0) {
+      clspawn_store_record(suspended_lane());
+      *(global Share*)(suspended_lane() + RECORD_QUADS) = share;
+      return false;
+    }
+    wants_news = false;
+    sync();
+  }
+  if (!EVENTS) return false;
+  if (share.closes) close_record(share.closes);
+  sync();
+  return note_readied();
+}
+
+// Worker. Lets each lane settle some of its cells. Returns whether any are left.
+static bool settle_round(void) {
+  sync();
+  for (uint steps = 0; STATE->lane.ready && steps < ROUND_RESERVE / WIDTH; steps++) settle_step();
+  if (STATE->lane.ready) add_shared(&SHARED->waits, 1);
+  sync();
+  absorb_pushes();
+  note_readied();
+  return added_since(&SHARED->waits, &WORKER->waits);
+}

@@ -1,0 +1,89 @@
+// The scheduler's private state, and the way from it to the worker's memory.
+
+typedef struct {
+  uint x, y, z;
+} Triple;
+
+// The first words of a launch record. The range and the captures that vary follow.
+typedef struct {
+  uint task;
+  uint begin, end;  // The slots of the range that this record stands for.
+  uint join;        // The page that counts the pieces of a split launch, if they need counting.
+  uint pitch;       // Slots in a work-group; a record is only ever cut between groups.
+  uint owner;       // The event that waits for this record. Only in programs with events.
+} Header;
+
+typedef struct {
+  uint dimensions, local_bytes;
+  Triple size, group;
+  ulong offset_x, offset_y, offset_z;
+} Range;
+
+// What a worker must finish before it takes the next record.
+enum { Phase_Free, Phase_Holding, Phase_Deferring, Phase_Releasing };
+// Which items of a round run: all from their start, those that yielded, or those at a barrier.
+enum { Pass_First, Pass_Retry, Pass_Onward };
+
+// The same in all lanes.
+typedef struct {
+  uint bottom, top;  // The stack is a ring; these only wrap at 2^32.
+  uint weight_bottom, weight_top;
+  uint base, weight_base;  // Records from here up are children of work that has not ended.
+  uint phase, pass;
+  uint cursor, limit, join;            // What is left of the held record.
+  uint pushed, waits, readied;         // The counters in `Shared`, as last read.
+  uint postponed;                      // Batched path: cells to settle in the next launch.
+  uint peak, reported_peak;
+  uint listed;                         // It waits for mail.
+  uint has_worked;
+} Worker;
+
+typedef struct {
+  uint free_pages, free_cells;
+  uint ready, postponed;  // Cells to settle now, and in the next launch.
+} Lane;
+
+// The work-item that a lane is running.
+typedef struct {
+  Range range;  // With the group size chosen.
+  Triple groups, id, group_id, local_id, local_size;
+  uint local_linear_id;
+  uint slot;
+  uint owner;
+} Item;
+
+// A lane's share of a round.
+typedef struct {
+  uint first, end;
+  uint closes;  // The owner to tell once the round has ended.
+  uint padding;
+} Share;
+
+struct State {
+  Worker worker;
+  Lane lane;
+  Item item;
+  Launch launch;
+  uint identity, rounds, news;
+  uint launches, waiting;  // This lane's, in this launch.
+  global Control* control;
+  global uchar *homes, *home, *pages, *cells;
+};
+
+_Static_assert(sizeof(Worker) <= PARKED_WORKER_BYTES, "a worker must fit its parking place");
+_Static_assert(sizeof(Lane) <= PARKED_LANE_BYTES, "a lane must fit its parking place");
+
+#define STATE clspawn_state()
+#define WORKER (&STATE->worker)
+#define ITEM (&STATE->item)
+#define SHARED clspawn_shared()
+#define PROGRESS (&STATE->control->progress)
+#define RECORD ((private Header*)clspawn_record())
+#define LANE clspawn_lane()
+#define AREA(type, area) ((global type*)(STATE->home + clspawn_area(Area_##area)))
+
+// Spreads `count` steps over the lanes.
+#define FOR_LANES(i, count) for (uint i = LANE; i < (count); i += WIDTH)
+
+// Lane. Stands in for `clspawn_shared` on a device that has no faster memory than global.
+global uchar* clspawn_shared_at_home(void) { return AREA(uchar, Local); }

@@ -1,0 +1,208 @@
+//! Writes a lowered kernel as OpenCL C 1.2, for drivers that take no SPIR-V.
+//!
+//! The text keeps SPIR-V's meaning where C's differs. Integers are unsigned unless an operation is
+//! signed, so they wrap. Every access may alias every other. Layout is in bytes, floats are in bits,
+//! and a vector of booleans is a vector of `int` masks. No name from the user's program appears.
+
+mod builtins;
+mod expressions;
+mod names;
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use self::names::{image_name, space_name, type_name};
+use crate::ir::{Access, BlockId, Cfg, Inst, InstId, Machine, Op, Parameter, Scalar, Ty, Value};
+use crate::lower::{ENTRY_POINT, Fence, Lowered};
+
+struct Writer<'a> {
+    lowered: &'a Lowered,
+    /// Pragmas and declarations that the code has turned out to need.
+    extensions: BTreeSet<&'static str>,
+    declarations: BTreeSet<String>,
+    body: String,
+}
+
+pub fn write(lowered: &Lowered) -> String {
+    let function = &lowered.function;
+    let mut writer = Writer {
+        lowered,
+        extensions: BTreeSet::new(),
+        declarations: BTreeSet::new(),
+        body: String::new(),
+    };
+    let parameters: Vec<_> = lowered
+        .parameters
+        .iter()
+        .enumerate()
+        .map(|(index, parameter)| writer.parameter(index, parameter))
+        .collect();
+    let order = Cfg::new(function).order;
+    writer.declare_variables(&order);
+    for (position, &block) in order.iter().enumerate() {
+        writer.line(format_args!("b{block}:;"));
+        function.blocks[block]
+            .iter()
+            .for_each(|&id| writer.statement(id, block, order.get(position + 1).copied()));
+    }
+
+    let mut lines: Vec<_> = writer
+        .extensions
+        .iter()
+        .map(|name| format!("#pragma OPENCL EXTENSION {name} : enable"))
+        .collect();
+    lines.extend(lowered.contraction_off.then(|| "#pragma OPENCL FP_CONTRACT OFF".to_owned()));
+    lines.extend(writer.declarations);
+    lines.push(format!("\n__attribute__((reqd_work_group_size({}, 1, 1)))", lowered.plan.width));
+    lines.push(format!(
+        "kernel void {ENTRY_POINT}({}) {{\n{}}}\n",
+        parameters.join(", "),
+        writer.body
+    ));
+    lines.join("\n")
+}
+
+impl Writer<'_> {
+    fn line(&mut self, text: std::fmt::Arguments) {
+        // Writing to a string cannot fail.
+        let _ = writeln!(self.body, "  {text}");
+    }
+
+    fn ty(&self, value: Value) -> Ty {
+        self.lowered.function.type_of(value)
+    }
+
+    /// A type's name, with the extension that it needs enabled.
+    fn use_type(&mut self, ty: Ty) -> String {
+        self.extensions.extend(match ty.scalar() {
+            Scalar::Float(16) => Some("cl_khr_fp16"),
+            Scalar::Float(64) => Some("cl_khr_fp64"),
+            _ => None,
+        });
+        type_name(ty)
+    }
+
+    fn parameter(&mut self, index: usize, parameter: &Parameter) -> String {
+        let ty = match parameter {
+            Parameter::Value(ty) => self.use_type(*ty),
+            Parameter::Queue => type_name(Ty::U64),
+            Parameter::Image(image) => image_name(*image),
+            Parameter::Sampler => "sampler_t".to_owned(),
+            Parameter::Struct(shape) => {
+                let (size, align) =
+                    (shape.size.max(1), crate::ir::Shape::align_at(shape.align, shape.size));
+                let unit = Ty::int(align.min(8) as u8 * 8);
+                let (name, count) = (type_name(unit), size / unit.size());
+                self.declarations.insert(format!("typedef struct {{ {name} all[{count}]; }} __attribute__((aligned({align}))) s{index};"));
+                format!("s{index}")
+            }
+        };
+        format!("{ty} a{index}")
+    }
+
+    fn declare_variables(&mut self, order: &[BlockId]) {
+        let Lowered { function, plan, .. } = self.lowered;
+        if plan.dedicated_local {
+            self.line(format_args!(
+                "local uchar memory[{}] __attribute__((aligned(128)));",
+                plan.local_bytes()
+            ));
+        }
+        for (index, shape) in function.vars.iter().enumerate() {
+            self.line(format_args!(
+                "uchar m{index}[{}] __attribute__((aligned({})));",
+                shape.size.max(1),
+                shape.align
+            ));
+        }
+        for &id in order.iter().flat_map(|&block| &function.blocks[block]) {
+            let Inst { op, ty, .. } = &function.insts[id];
+            let name = self.use_type(*ty);
+            if *ty != Ty::Void {
+                self.line(format_args!("{name} v{id};"));
+            }
+            // A phi's next value waits here, since another phi may still need its last.
+            if let Op::Phi(_) = op {
+                self.line(format_args!("{name} n{id};"));
+            }
+        }
+    }
+
+    /// The place that `pointer` points to, as a `ty`.
+    fn place(&mut self, pointer: Value, ty: Ty, access: Access) -> String {
+        let (name, align) = (self.use_type(ty), access.align.min(ty.size()));
+        self.declarations.insert(format!(
+            "typedef {name} __attribute__((may_alias, aligned({align}))) {name}_at{align};"
+        ));
+        let volatile = if access.volatile { "volatile " } else { "" };
+        format!(
+            "*({volatile}{} {name}_at{align}*){}",
+            space_name(self.ty(pointer)),
+            self.value(pointer)
+        )
+    }
+
+    fn statement(&mut self, id: InstId, block: BlockId, next: Option<BlockId>) {
+        let function = &self.lowered.function;
+        let inst = &function.insts[id];
+        for phi in inst.op.successors().into_iter().flat_map(|successor| function.phis(successor)) {
+            let value = self.value(function.incoming(phi, block));
+            self.line(format_args!("n{phi} = {value};"));
+        }
+        let jump =
+            |to: BlockId| if Some(to) == next { String::new() } else { format!("goto b{to};") };
+        let text = match &inst.op {
+            Op::Phi(_) => format!("v{id} = n{id};"),
+            Op::Jump(to) => jump(*to),
+            Op::Branch(yes, no) if Some(*yes) == next => {
+                format!("if (!{}) goto b{no};", self.value(inst.args[0]))
+            }
+            Op::Branch(yes, no) => {
+                format!("if ({}) goto b{yes}; {}", self.value(inst.args[0]), jump(*no))
+            }
+            Op::Switch(default, cases) => {
+                let cases: String =
+                    cases.iter().map(|(case, to)| format!("case {case}u: goto b{to}; ")).collect();
+                format!(
+                    "switch ({}) {{ {cases}default: goto b{default}; }}",
+                    self.value(inst.args[0])
+                )
+            }
+            Op::Return | Op::Unreachable => "return;".to_owned(),
+            Op::Store(access) => {
+                format!(
+                    "{} = {};",
+                    self.place(inst.args[0], self.ty(inst.args[1]), *access),
+                    self.value(inst.args[1])
+                )
+            }
+            Op::Machine(machine) => self.machine(*machine, id),
+            _ if inst.ty == Ty::Void => format!("{};", self.expression(inst)),
+            _ => format!("v{id} = {};", self.expression(inst)),
+        };
+        if !text.is_empty() {
+            self.line(format_args!("{text}"));
+        }
+    }
+
+    fn machine(&self, machine: Machine, id: InstId) -> String {
+        const BOTH: &str = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
+        let ptx = |text: &str| format!("asm volatile(\"{text};\" ::: \"memory\");");
+        match (machine, self.lowered.fence) {
+            (Machine::Lane, _) => format!("v{id} = get_local_id(0);"),
+            (Machine::LocalMemory, _) => format!("v{id} = memory;"),
+            (Machine::Barrier, _) => format!("barrier({BOTH});"),
+            (Machine::DeviceFence, Fence::Ptx) => ptx("fence.acq_rel.gpu"),
+            (Machine::DeviceFence | Machine::ProgramFence, Fence::Ptx | Fence::LegacyPtx) => {
+                ptx("membar.gl")
+            }
+            (Machine::GroupFence | Machine::DeviceFence | Machine::ProgramFence, _) => {
+                format!("mem_fence({BOTH});")
+            }
+            (Machine::Clock, Fence::Ptx | Fence::LegacyPtx) => {
+                format!("asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(v{id}));")
+            }
+            (Machine::Clock, _) => format!("v{id} = 0;"),
+        }
+    }
+}

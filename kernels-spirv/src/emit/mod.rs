@@ -1,0 +1,28 @@
+//! The two forms of a lowered kernel.
+
+pub mod c;
+pub mod spirv;
+
+use std::collections::BTreeSet;
+
+use crate::ir::{Function, Space, StdOp, Ty, Value};
+
+/// The constant variables that `function` refers to.
+fn constants(function: &Function) -> BTreeSet<u32> {
+    let args = function.iter().flat_map(|(_, inst)| &inst.args);
+    args.filter_map(|arg| {
+        if let Value::Global(index, Space::Constant) = arg { Some(*index) } else { None }
+    })
+    .collect()
+}
+
+/// What the pointer operand of an OpenCL.std instruction with this result type points to.
+fn std_pointee(op: StdOp, result: Ty) -> Ty {
+    use StdOp::*;
+    match op {
+        fract | modf | sincos => result,
+        frexp | lgamma_r | remquo => Ty::U32.with_lanes(result.lanes()),
+        printf => Ty::int(8),
+        _ => Ty::Num(crate::ir::Scalar::Float(16), 1),
+    }
+}

@@ -1,0 +1,45 @@
+//! What lowering needs to know about a device.
+
+/// How a device orders memory between work-groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fence {
+    /// No way is known.
+    None,
+    /// `mem_fence` does, as on CPUs.
+    MemFence,
+    /// Inline PTX for Volta and later. Only OpenCL C can carry it.
+    Ptx,
+    /// Inline PTX for earlier NVIDIA GPUs.
+    LegacyPtx,
+}
+
+/// A device, and the path to take on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// Whether workers hand work over inside a launch. This needs a fence.
+    pub persistent: bool,
+    /// The device-wide fence.
+    pub fence: Fence,
+    /// Lanes in a worker: a power of two up to 256, and 1 where a worker is a CPU thread.
+    pub width: u32,
+    /// The largest work-group that a launch may ask for.
+    pub max_group: u32,
+    /// Bytes of local memory in a work-group.
+    pub local_bytes: u32,
+    /// Whether local memory is faster than global.
+    pub dedicated_local: bool,
+}
+
+impl Target {
+    /// The batched path on any OpenCL 1.2 device that runs groups of 64.
+    pub fn portable() -> Self {
+        Self {
+            persistent: false,
+            fence: Fence::None,
+            width: 64,
+            max_group: 1024,
+            local_bytes: 32 << 10,
+            dedicated_local: true,
+        }
+    }
+}
