@@ -1,5 +1,11 @@
 // `enqueue_kernel` and `enqueue_marker`.
 
+// Lane. The host turns this into an error, whatever the kernel does with the code.
+static void refuse(int code) {
+  atomic_inc(&PROGRESS->refused);
+  poke(&PROGRESS->refusal, code);
+}
+
 static int check_range(const Range* range) {
   Triple size = range->size, group = range->group;
   if (range->dimensions - 1 > 2 || size.x > MAX_SLOTS || size.y > MAX_SLOTS || size.z > MAX_SLOTS)
@@ -52,8 +58,7 @@ global uint4* clspawn_enqueue(private int* status, private Header* header, uint 
   }
   *status = code;
   if (code != CLK_SUCCESS) {
-    atomic_inc(&PROGRESS->refused);
-    poke(&PROGRESS->refusal, code);
+    refuse(code);
     return 0;
   }
 

@@ -28,6 +28,10 @@ static void take_root_piece(void) {
   Range range = root_range();
   uint task = clspawn_root_task();
   Grid grid = grid_of(&range, task);
+  if (grid.slots > MAX_SLOTS) {
+    if (STATE->identity == 0 && LANE == 0) refuse(CLK_OUT_OF_RESOURCES);
+    return;
+  }
   uint slots = grid.slots;
   uint size = piece_size(slots, clamp(slots / grain_of(task), 1u, STATE->launch.workers), grid.pitch);
   uint pieces = divide_up(slots, size);

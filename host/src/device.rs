@@ -18,6 +18,8 @@ pub(crate) struct Shared {
     index: usize,
     id: DeviceId,
     info: DeviceInfo,
+    /// The result of the visibility self-test.
+    pub stale_reads: Cache<(), u32>,
     /// The native path's default queue. It is declared, and so released, before the context.
     pub device_queue: Cache<(), Handle>,
     context: Cache<(), Arc<Context>>,
@@ -27,8 +29,8 @@ impl Device {
     /// Every device of every platform; an error if there is none.
     pub fn all() -> Result<Vec<Self>> {
         let devices = cl::devices()?.into_iter().enumerate().map(|(index, (id, info))| {
-            let (device_queue, context) = Default::default();
-            Self(Arc::new(Shared { index, id, info, device_queue, context }))
+            let (stale_reads, device_queue, context) = Default::default();
+            Self(Arc::new(Shared { index, id, info, stale_reads, device_queue, context }))
         });
         Some(devices.collect::<Vec<_>>()).filter(|all| !all.is_empty()).ok_or(Error::NoDevice)
     }

@@ -19,6 +19,22 @@ pub(crate) fn opencl_c() -> bool {
     value("CLSPAWN_OPENCL_C").is_some_and(|text| text != "0")
 }
 
+/// `CLSPAWN_WORKERS`: the number of worker groups on the fallback paths.
+pub(crate) fn workers() -> Result<Option<u32>> {
+    number("CLSPAWN_WORKERS")
+}
+
+/// `CLSPAWN_WORKER_WIDTH`: the work-items in each of them.
+pub(crate) fn worker_width() -> Result<Option<u32>> {
+    number("CLSPAWN_WORKER_WIDTH")
+}
+
+fn number(variable: &'static str) -> Result<Option<u32>> {
+    let problem =
+        |text| Error::Environment { variable, problem: format!("`{text}` is not a number") };
+    value(variable).map(|text| text.parse().map_err(|_| problem(text))).transpose()
+}
+
 fn value(variable: &str) -> Option<String> {
     let text = std::env::var_os(variable)?.to_string_lossy().trim().to_owned();
     (!text.is_empty()).then_some(text)

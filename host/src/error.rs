@@ -123,6 +123,38 @@ pub enum Error {
         /// How many were accepted.
         accepted: u64,
     },
+    /// Launches wait for events that nothing is left to complete.
+    #[error("deadlock: {waiting} device-side launches wait for an event that nothing can complete")]
+    Deadlock {
+        /// How many, markers included.
+        waiting: u64,
+    },
+    /// A user event was given a negative status, which cancelled the launches behind it.
+    #[error(
+        "an event failed with status {status}, so {cancelled} device-side launches never started"
+    )]
+    EventFailed {
+        /// The status; one of them if several events failed.
+        status: i32,
+        /// How many launches were cancelled.
+        cancelled: u64,
+    },
+    /// The pending launches do not fit the queues.
+    #[error("the pending launches need {needed} bytes of queue memory, and {allowed} are allowed")]
+    QueueMemory {
+        /// The size that the queues would grow to.
+        needed: u64,
+        /// The limit, or what the device's largest buffer leaves of it.
+        allowed: u64,
+    },
+    /// The driver gave a buffer another address between two launches of one run.
+    #[error(
+        "the driver moved a buffer during the run, so the pointers that launches captured are void"
+    )]
+    BuffersMoved,
+    /// A kernel has no OpenCL 1.2 form.
+    #[error(transparent)]
+    Lowering(#[from] clspawn_spirv::lower::Error),
     /// The run did not end within its time limit.
     #[error("timed out after {} s{}", limit.as_secs_f64(), if *still_running { STILL_RUNNING } else { "" })]
     Timeout {

@@ -7,7 +7,7 @@ use clspawn_spirv::signature::Signature;
 use crate::choice::choose;
 use crate::range::NdRange;
 use crate::report::Outcome;
-use crate::{Argument, Error, Path, Program, Range, Report, Result, environment, native};
+use crate::{Argument, Error, Path, Program, Range, Report, Result, environment, fallback, native};
 
 /// A launch of one kernel from the host. Nothing is checked or done until [`run`](Self::run).
 #[derive(Clone)]
@@ -26,6 +26,7 @@ struct Options {
     offset: Option<Range>,
     timeout: Option<Duration>,
     queue_memory_limit: Option<u64>,
+    initial_queue_memory: Option<u64>,
     opencl_c: Option<bool>,
     untouched: bool,
     allow_refused: bool,
@@ -41,6 +42,7 @@ pub(crate) struct Resolved<'a> {
     /// Counts from the first submission, so it leaves compiling out.
     pub timeout: Option<Duration>,
     pub queue_memory_limit: Option<u64>,
+    pub initial_queue_memory: Option<u64>,
     /// Whether the driver gets OpenCL C: it takes no SPIR-V, or that was asked for.
     pub opencl_c: bool,
     pub untouched: bool,
@@ -82,9 +84,16 @@ impl<'a> Launch<'a> {
         self
     }
 
-    /// Sets how many bytes the queues of the fallback paths may grow to.
+    /// Sets how many bytes the queues of the fallback paths may grow to. The default is a
+    /// quarter of the device's memory.
     pub fn queue_memory_limit(mut self, bytes: u64) -> Self {
         self.options.queue_memory_limit = Some(bytes);
+        self
+    }
+
+    /// Sets how many bytes those queues start with; 0 is the least that works.
+    pub fn initial_queue_memory(mut self, bytes: u64) -> Self {
+        self.options.initial_queue_memory = Some(bytes);
         self
     }
 
@@ -152,6 +161,7 @@ impl<'a> Launch<'a> {
             )?,
             timeout: options.timeout,
             queue_memory_limit: options.queue_memory_limit,
+            initial_queue_memory: options.initial_queue_memory,
             opencl_c: !device.info().takes_spirv
                 || options.opencl_c.unwrap_or_else(environment::opencl_c),
             untouched: options.untouched,
@@ -193,10 +203,6 @@ impl<'a> Launch<'a> {
 fn dispatch(program: &Program, launch: &Resolved, path: Path) -> Result<Outcome> {
     match path {
         Path::Native => native::run(program, launch),
-        _ => Err(Error::Ineligible {
-            path,
-            device: program.device().to_string(),
-            reason: "this build has no scheduler".to_owned(),
-        }),
+        _ => fallback::run(program, launch, path),
     }
 }

@@ -23,6 +23,7 @@ mod cl;
 mod device;
 mod environment;
 mod error;
+mod fallback;
 mod image;
 mod launch;
 mod measure;

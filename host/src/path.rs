@@ -3,7 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Device, DeviceInfo};
+use clspawn_spirv::lower::Fence;
+
+use crate::{Device, DeviceInfo, fallback};
 
 /// How device-side launches are carried out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -75,7 +77,7 @@ impl Eligibility {
 }
 
 impl Device {
-    /// Whether this device can take `path`.
+    /// Whether this device can take `path`. For the persistent path, this runs a self-test once.
     pub fn eligibility(&self, path: Path) -> Eligibility {
         let info = self.info();
         if let Some(reason) = info.unusable() {
@@ -88,13 +90,8 @@ impl Device {
                     .unwrap_or_else(|| self.eligibility(Path::Batched))
             }
             Path::Native => native_eligibility(info),
-            Path::Persistent if info.workarounds().fence.is_none() => {
-                let family = info.workarounds().family;
-                Eligibility::No(format!("no device-wide fence is known for {family}"))
-            }
-            Path::Persistent | Path::Batched => {
-                Eligibility::No("this build has no scheduler".to_owned())
-            }
+            Path::Persistent => persistent_eligibility(self),
+            Path::Batched => Eligibility::Yes("it needs only OpenCL 1.2".to_owned()),
         }
     }
 }
@@ -124,5 +121,22 @@ fn native_eligibility(info: &DeviceInfo) -> Eligibility {
         ))
     } else {
         Eligibility::No("the driver has no device enqueue".to_owned())
+    }
+}
+
+fn persistent_eligibility(device: &Device) -> Eligibility {
+    let workarounds = device.info().workarounds();
+    if workarounds.fence == Fence::None {
+        return Eligibility::No(format!(
+            "no device-wide fence is known for {}",
+            workarounds.family
+        ));
+    }
+    match fallback::visibility(device) {
+        Ok(0) => Eligibility::Yes("its device-wide fence passed the self-test".to_owned()),
+        Ok(stale) => {
+            Eligibility::No(format!("the self-test read {stale} stale words across its fence"))
+        }
+        Err(error) => Eligibility::No(format!("the self-test did not run: {error}")),
     }
 }

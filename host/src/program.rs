@@ -4,14 +4,15 @@ use clspawn_spirv::Bundle;
 use clspawn_spirv::needs::{Need, needs};
 use clspawn_spirv::signature::Signature;
 
-use crate::{Device, Error, Launch, Result, native};
+use crate::{Device, Error, Launch, Result, fallback, native};
 
 /// A bundle that is ready to run on one device.
 ///
 /// The driver builds each form of it on the first run that needs that form, and the program keeps
-/// it. Each path has its own copy of the program-scope variables.
+/// it. The native path and the fallback paths have separate copies of the program-scope variables.
 pub struct Program {
     pub(crate) native: native::Builds,
+    pub(crate) fallback: fallback::Builds,
     bundle: Bundle,
     device: Device,
 }
@@ -20,7 +21,8 @@ impl Program {
     /// Checks that `device` has what `bundle` needs.
     pub fn load(device: &Device, bundle: &Bundle) -> Result<Self> {
         needs(bundle.spirv())?.into_iter().try_for_each(|need| device.require(need))?;
-        Ok(Self { native: Default::default(), bundle: bundle.clone(), device: device.clone() })
+        let (native, fallback) = Default::default();
+        Ok(Self { native, fallback, bundle: bundle.clone(), device: device.clone() })
     }
 
     /// Starts to describe a launch of the kernel called `name`.

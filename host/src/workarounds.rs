@@ -1,15 +1,8 @@
 //! What clspawn must know about drivers beyond what they report. Nothing else names a vendor.
 
-use crate::{DeviceInfo, DeviceKind};
+use clspawn_spirv::lower::Fence;
 
-/// How a work-item orders its accesses to global memory for work-items of other groups.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fence {
-    /// This instruction, as inline PTX.
-    Ptx(&'static str),
-    /// `mem_fence(CLK_GLOBAL_MEM_FENCE)`, with atomics for the hand-over.
-    MemFence,
-}
+use crate::{DeviceInfo, DeviceKind};
 
 /// One row of [`WORKAROUNDS`].
 pub(crate) struct Workarounds {
@@ -17,7 +10,7 @@ pub(crate) struct Workarounds {
     pub family: &'static str,
     applies_to: fn(&DeviceInfo) -> bool,
     /// The device-wide fence. Without one there is no persistent path.
-    pub fence: Option<Fence>,
+    pub fence: Fence,
     /// Whether `enqueue_kernel` compiles and runs although the driver reports no support.
     pub unreported_enqueue: bool,
     /// The `float` lanes of a compute unit, for estimates of speed.
@@ -28,7 +21,7 @@ const UNKNOWN: Workarounds = Workarounds {
     family: "this driver",
     applies_to: |_| true,
     // OpenCL 1.2 promises no order between groups, and some GPUs starve a group that spins.
-    fence: None,
+    fence: Fence::None,
     unreported_enqueue: false,
     lanes_per_unit: |info| if info.kind == DeviceKind::Gpu { 16 } else { 1 },
 };
@@ -37,7 +30,7 @@ const NVIDIA: Workarounds = Workarounds {
     family: "NVIDIA's driver",
     applies_to: |info| info.platform_name.contains("NVIDIA"),
     // `mem_fence` orders nothing between groups there. Before Volta this is the only fence.
-    fence: Some(Fence::Ptx("membar.gl")),
+    fence: Fence::LegacyPtx,
     // It works under -cl-std=CL2.0, but refuses launches in deep trees and hangs on chains.
     unreported_enqueue: true,
     lanes_per_unit: |info| match info.compute_capability {
@@ -59,7 +52,7 @@ static WORKAROUNDS: [Workarounds; 6] = [
     Workarounds {
         applies_to: |info| (NVIDIA.applies_to)(info) && info.compute_capability >= Some((7, 0)),
         // From Volta on, `membar.gl` is the dearer sequentially consistent fence.
-        fence: Some(Fence::Ptx("fence.acq_rel.gpu")),
+        fence: Fence::Ptx,
         ..NVIDIA
     },
     NVIDIA,
@@ -67,7 +60,7 @@ static WORKAROUNDS: [Workarounds; 6] = [
         family: "a CPU runtime",
         applies_to: |info| info.kind == DeviceKind::Cpu,
         // Caches are coherent and groups are threads, so the compiler's own fence is enough.
-        fence: Some(Fence::MemFence),
+        fence: Fence::MemFence,
         lanes_per_unit: |info| info.float_vector_width.max(1),
         ..UNKNOWN
     },
@@ -121,12 +114,12 @@ mod tests {
             ..device("NVIDIA CUDA", "NVIDIA Corporation", DeviceKind::Gpu)
         };
         let fence = |info: DeviceInfo| info.workarounds().fence;
-        assert_eq!(fence(nvidia(Some((9, 0)))), Some(Fence::Ptx("fence.acq_rel.gpu")));
-        assert_eq!(fence(nvidia(Some((6, 1)))), Some(Fence::Ptx("membar.gl")));
-        assert_eq!(fence(device("PoCL", "AMD", DeviceKind::Cpu)), Some(Fence::MemFence));
-        assert_eq!(fence(device("Oclgrind", "", DeviceKind::Cpu)), None);
-        assert_eq!(fence(device("Apple", "Apple", DeviceKind::Gpu)), None);
-        assert_eq!(fence(device("rusticl", "NVIDIA", DeviceKind::Gpu)), None);
+        assert_eq!(fence(nvidia(Some((9, 0)))), Fence::Ptx);
+        assert_eq!(fence(nvidia(Some((6, 1)))), Fence::LegacyPtx);
+        assert_eq!(fence(device("PoCL", "AMD", DeviceKind::Cpu)), Fence::MemFence);
+        assert_eq!(fence(device("Oclgrind", "", DeviceKind::Cpu)), Fence::None);
+        assert_eq!(fence(device("Apple", "Apple", DeviceKind::Gpu)), Fence::None);
+        assert_eq!(fence(device("rusticl", "NVIDIA", DeviceKind::Gpu)), Fence::None);
     }
 
     #[test]

@@ -37,6 +37,11 @@ impl ProgramData {
         data
     }
 
+    /// Whether the first contents depend on the buffer's address.
+    pub fn has_pointers(&self) -> bool {
+        !self.pointers.is_empty()
+    }
+
     /// The first contents of a buffer that the device sees at `address`.
     pub fn initial_bytes(&self, address: u64) -> Vec<u8> {
         let mut bytes = vec![0; self.size as usize];

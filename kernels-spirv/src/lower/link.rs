@@ -16,18 +16,24 @@ use crate::ir::{
 /// The parameters that follow the root kernel's.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extra {
+    /// A [`Launch`] by value.
     Launch,
+    /// Two control blocks.
     Controls,
+    /// A home for each worker.
     Homes,
+    /// The pool of pages.
     Pages,
+    /// The pool of cells.
     Cells,
+    /// The program's variables.
     Data,
 }
 
 impl Extra {
-    const COUNT: usize = Self::Data as usize + 1;
+    pub(super) const COUNT: usize = Self::Data as usize + 1;
 
-    pub fn value(self, parameters: &[Parameter]) -> Value {
+    pub(super) fn value(self, parameters: &[Parameter]) -> Value {
         let ty = if self == Self::Launch { Ty::PRIVATE } else { Ty::GLOBAL };
         Value::Arg((parameters.len() - Self::COUNT + self as usize) as u32, ty)
     }

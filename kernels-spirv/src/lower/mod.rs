@@ -25,8 +25,11 @@ mod words;
 
 use std::sync::{Arc, OnceLock};
 
+use rspirv::spirv::AccessQualifier;
+
 pub use self::data::ProgramData;
 pub use self::error::Error;
+pub use self::link::Extra;
 pub use self::plan::Plan;
 pub use self::target::{Fence, Target};
 use crate::emit;
@@ -44,8 +47,7 @@ pub struct Program {
 /// A kernel that runs on any OpenCL 1.2 device.
 ///
 /// It takes the root kernel's arguments, with a `uint` offset for each local pointer and a `ulong` 1
-/// for each queue. Then come a [`Launch`](clspawn_cl_sources::layout::Launch) by value and five
-/// buffers: two control blocks, the homes, the pages, the cells and the program's data.
+/// for each queue. Then come the [`Extra`] parameters.
 pub struct Lowered {
     pub(crate) module: Arc<Module>,
     pub(crate) function: Function,
@@ -126,6 +128,22 @@ impl Program {
 }
 
 impl Lowered {
+    /// The position of the first [`Extra`] parameter.
+    pub fn first_extra(&self) -> usize {
+        self.parameters.len() - Extra::COUNT
+    }
+
+    /// The options to build [`Self::opencl_c`] with.
+    pub fn build_options(&self) -> &'static str {
+        let is_read_write = |parameter: &Parameter| matches!(parameter, Parameter::Image(image) if image.access == AccessQualifier::ReadWrite);
+        // Such an image has no other spelling, and a driver that has one knows this option.
+        if self.parameters.iter().any(is_read_write) {
+            "-w -cl-std=CL3.0"
+        } else {
+            "-w -cl-std=CL1.2"
+        }
+    }
+
     /// SPIR-V 1.0 for the OpenCL 1.2 environment.
     pub fn spirv(&self) -> Vec<u32> {
         emit::spirv::write(self)

@@ -13,6 +13,17 @@ pub enum Fence {
     LegacyPtx,
 }
 
+impl Fence {
+    /// The statement that acquires and releases for the whole device, as far as one is known.
+    pub fn opencl_c(self) -> &'static str {
+        match self {
+            Self::None | Self::MemFence => "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
+            Self::Ptx => r#"asm volatile("fence.acq_rel.gpu;" ::: "memory");"#,
+            Self::LegacyPtx => r#"asm volatile("membar.gl;" ::: "memory");"#,
+        }
+    }
+}
+
 /// A device, and the path to take on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {

@@ -186,19 +186,16 @@ impl Writer<'_> {
     }
 
     fn machine(&self, machine: Machine, id: InstId) -> String {
-        const BOTH: &str = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
-        let ptx = |text: &str| format!("asm volatile(\"{text};\" ::: \"memory\");");
         match (machine, self.lowered.fence) {
             (Machine::Lane, _) => format!("v{id} = get_local_id(0);"),
             (Machine::LocalMemory, _) => format!("v{id} = memory;"),
-            (Machine::Barrier, _) => format!("barrier({BOTH});"),
-            (Machine::DeviceFence, Fence::Ptx) => ptx("fence.acq_rel.gpu"),
-            (Machine::DeviceFence | Machine::ProgramFence, Fence::Ptx | Fence::LegacyPtx) => {
-                ptx("membar.gl")
+            (Machine::Barrier, _) => {
+                "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".to_owned()
             }
-            (Machine::GroupFence | Machine::DeviceFence | Machine::ProgramFence, _) => {
-                format!("mem_fence({BOTH});")
-            }
+            (Machine::GroupFence, _) => Fence::MemFence.opencl_c().to_owned(),
+            // The older instruction is the sequentially consistent one.
+            (Machine::ProgramFence, Fence::Ptx) => Fence::LegacyPtx.opencl_c().to_owned(),
+            (Machine::DeviceFence | Machine::ProgramFence, fence) => fence.opencl_c().to_owned(),
             (Machine::Clock, Fence::Ptx | Fence::LegacyPtx) => {
                 format!("asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(v{id}));")
             }

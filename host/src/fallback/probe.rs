@@ -1,0 +1,59 @@
+//! Small kernels that ask the device what no query says.
+
+use clspawn_spirv::lower::{Fence, ProgramData};
+
+use crate::cl::{Kernel, KernelArgument, Memory, RawProgram};
+use crate::range::NdRange;
+use crate::{Device, Error, Result};
+
+/// The size of `Channel` in `probe.cl`.
+const CHANNEL_BYTES: usize = 256;
+
+fn build(device: &Device, fence: Fence, name: &str) -> Result<Kernel> {
+    let source = format!("#define FENCE {}\n{}", fence.opencl_c(), include_str!("probe.cl"));
+    RawProgram::from_source(&device.context()?, &source, "")?.kernel(name)
+}
+
+fn zeros(device: &Device, bytes: usize) -> Result<Memory> {
+    let memory = Memory::new(&device.context()?, bytes)?;
+    memory.fill(0, bytes, &[0])?;
+    Ok(memory)
+}
+
+/// The visibility self-test: how many stale words groups read across the device's fence.
+pub(crate) fn visibility(device: &Device) -> Result<u32> {
+    let stale = device.0.stale_reads.get((), || {
+        let mut kernel = build(device, device.info().workarounds().fence, "visibility")?;
+        let pairs = (device.info().compute_units as usize / 2).max(1);
+        let (channels, counts) = (zeros(device, pairs * CHANNEL_BYTES)?, zeros(device, 8)?);
+        kernel.set(0, KernelArgument::Buffer(&channels))?;
+        kernel.set(1, KernelArgument::Buffer(&counts))?;
+        kernel.enqueue(&NdRange::linear(2 * pairs, Some(1)))?;
+        let mut stale = [0; 4];
+        counts.read(4, &mut stale)?;
+        Ok(u32::from_ne_bytes(stale))
+    });
+    Ok(*stale?)
+}
+
+/// A buffer with the first values of a program's variables, some of which may point at others.
+pub(super) fn program_data(device: &Device, data: &ProgramData) -> Result<Memory> {
+    let allowed = device.info().max_allocation;
+    if data.size > allowed {
+        return Err(Error::Limit {
+            what: "the size of the program's variables in bytes",
+            asked: data.size.into(),
+            allowed,
+        });
+    }
+    let (memory, mut address) =
+        (Memory::new(&device.context()?, (data.size as usize).max(8))?, [0; 8]);
+    if data.has_pointers() {
+        let mut kernel = build(device, Fence::None, "address")?;
+        kernel.set(0, KernelArgument::Buffer(&memory))?;
+        kernel.enqueue(&NdRange::linear(1, None))?;
+        memory.read(0, &mut address)?;
+    }
+    memory.write(0, &data.initial_bytes(u64::from_ne_bytes(address)))?;
+    Ok(memory)
+}
