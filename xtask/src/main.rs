@@ -21,7 +21,7 @@ use workspace::Workspace;
 enum Task {
     /// Install the compiler tools and the CPU runtimes
     Setup {
-        /// Also install the runtimes that only the tests use
+        /// Also install what only the tests use
         #[arg(long)]
         tests: bool,
     },
@@ -40,6 +40,13 @@ enum Task {
     #[command(disable_help_flag = true)]
     Bench {
         /// Passed to `clspawn-bench`
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Check random launch programs against a model, on every runtime and path
+    #[command(disable_help_flag = true)]
+    Fuzz {
+        /// Passed to `clspawn-suite`, after `--fuzz 1000`
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
@@ -73,10 +80,15 @@ fn main() -> ExitCode {
 fn run(task: Task) -> Result<()> {
     let toolchain = Toolchain::ensure()?;
     if matches!(task, Task::Test | Task::Setup { tests: true }) {
-        toolchain.ensure_test_runtimes()?;
+        toolchain.ensure_test_tools()?;
     }
     let workspace = Workspace::open(toolchain)?;
     let toolchain = &workspace.toolchain;
+    let build_and_exec = |packages: &[&str], program, first: &[&str], rest: Vec<OsString>| {
+        workspace.build(packages)?;
+        let arguments: Vec<_> = first.iter().map(OsString::from).chain(rest).collect();
+        exec(workspace.program(program).as_ref(), &arguments, toolchain.environment()?)
+    };
     match task {
         Task::Setup { .. } => {
             eprintln!(
@@ -86,14 +98,14 @@ fn run(task: Task) -> Result<()> {
         }
         Task::Build => workspace.build(&["clspawn-cli"]),
         Task::Compare { arguments } => {
-            workspace.build(&["clspawn-cli"])?;
-            let arguments = [vec!["compare".into()], arguments].concat();
-            exec(workspace.program("clspawn").as_ref(), &arguments, toolchain.environment()?)
+            build_and_exec(&["clspawn-cli"], "clspawn", &["compare"], arguments)
         }
         Task::Test => test::run(&workspace),
         Task::Bench { arguments } => {
-            workspace.build(&["clspawn-cli", "clspawn-bench"])?;
-            exec(workspace.program("clspawn-bench").as_ref(), &arguments, toolchain.environment()?)
+            build_and_exec(&["clspawn-cli", "clspawn-bench"], "clspawn-bench", &[], arguments)
+        }
+        Task::Fuzz { arguments } => {
+            build_and_exec(&["clspawn-tests"], "clspawn-suite", &["--fuzz", "1000"], arguments)
         }
         Task::Prebuilt { names } => Ok(workspace.prebuilt("write").args(names).run()?),
         Task::Dist => dist::run(&workspace),

@@ -2,6 +2,7 @@
 
 mod array;
 mod build;
+mod compare;
 mod devices;
 mod launch;
 mod npy;
@@ -33,6 +34,8 @@ enum Command {
     Build(build::Options),
     /// Run one kernel and all that it launches
     Run(Box<run::Options>),
+    /// Run workloads, or your own kernel, on every device and path, checked and timed
+    Compare(Box<compare::Options>),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
         Command::Devices(options) => devices::run(options),
         Command::Build(options) => build::run(options),
         Command::Run(options) => run::run(*options),
+        Command::Compare(options) => compare::run(*options),
     };
     result.map_or_else(|error| output::fail(&error), |()| ExitCode::SUCCESS)
 }

@@ -1,4 +1,4 @@
-//! Peers run in processes of their own, since they can crash or hang.
+//! The CUDA peers run in processes of their own, since they can crash or hang.
 
 use std::ffi::OsStr;
 use std::process::Command;

@@ -3,19 +3,19 @@
 //! It needs only the `clspawn` program beside it, and nvcc for the CUDA peers.
 
 mod child;
+mod compare;
 mod cuda;
-mod devices;
-mod native;
 mod rows;
 mod table;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Parser, value_parser};
+use clspawn::{Device, DeviceKind};
 use clspawn_cl_sources::workloads::{self, Choice};
 
 use rows::{Machine, Peer, ROWS, Row};
@@ -28,8 +28,11 @@ struct Options {
     #[arg(value_parser = row_filter)]
     rows: Vec<String>,
     /// The paths to time; speed-ups are those of the first
-    #[arg(long, value_delimiter = ',', default_value = "persistent", value_parser = ["persistent", "batched", "native"])]
-    path: Vec<String>,
+    #[arg(long, value_delimiter = ',', default_value = "persistent")]
+    path: Vec<clspawn::Path>,
+    /// Run the GPU rows on this device instead: an index, or part of a name
+    #[arg(long, value_name = "INDEX|TEXT")]
+    device: Option<String>,
     /// Time clspawn only
     #[arg(long)]
     no_peers: bool,
@@ -38,9 +41,6 @@ struct Options {
     nvcc: PathBuf,
     #[command(flatten)]
     limits: Limits,
-    /// Be the child process that times native enqueue.
-    #[arg(long, hide = true)]
-    native_peer: Option<Choice>,
 }
 
 #[derive(Args, Clone, Copy)]
@@ -70,11 +70,6 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
-    if let Some(choice) = &options.native_peer {
-        let device = devices::find(Machine::IntelCpu)?.context("Intel's runtime is missing")?;
-        println!("{}", native::time(&device, choice, options.limits.repeat)?);
-        return Ok(());
-    }
     let folder = tempfile::tempdir()?;
     for (name, text) in workloads::SOURCES.into_iter().chain(cuda::SOURCES) {
         fs::write(folder.path().join(name), text)?;
@@ -100,27 +95,17 @@ fn run_machine(
     folder: &Path,
     table: &mut Table,
 ) -> Result<()> {
-    let Some(device) = devices::find(machine)? else {
+    let Some(device) = find_device(machine, options)? else {
         let what = if machine == Machine::Gpu { "a GPU" } else { "Intel's CPU runtime" };
         println!("Left out: the rows that need {what}.\n");
         return Ok(());
-    };
-    let (title, selector) = match machine {
-        Machine::Gpu => (device.name()?, device.name()?),
-        Machine::IntelCpu => {
-            let title =
-                format!("{}, {} threads", device.name()?.trim(), device.max_compute_units()?);
-            (title, devices::INTEL_CPU_PLATFORM.into())
-        }
     };
     let choices =
         rows.iter().map(|row| row.workload.parse()).collect::<Result<Vec<Choice>, _>>()?;
 
     let mut programs = HashMap::new();
     if machine == Machine::Gpu && !options.no_peers {
-        if devices::is_nvidia(&device)
-            && Command::new(&options.nvcc).arg("--version").output().is_ok()
-        {
+        if is_nvidia(&device) && Command::new(&options.nvcc).arg("--version").output().is_ok() {
             let names = choices.iter().map(|choice| choice.workload.name);
             programs
                 .extend(names.map(|name| (name, cuda::Program::new(&options.nvcc, folder, name))));
@@ -129,7 +114,11 @@ fn run_machine(
         }
     }
 
-    table.heading(&format!("{title}, driver {}", device.driver_version()?));
+    let info = device.info();
+    table.heading(&format!(
+        "{device}, {} compute units, driver {}",
+        info.compute_units, info.driver_version
+    ));
     thread::scope(|scope| {
         for program in programs.values() {
             scope.spawn(|| program.build());
@@ -137,18 +126,17 @@ fn run_machine(
         for (row, choice) in rows.iter().zip(&choices) {
             let job = choice.job()?;
             let mut ours = Vec::new();
-            for path in &options.path {
-                ours.push(table.ours(
-                    row,
-                    path,
-                    time_clspawn(row, &selector, path, options.limits),
-                ));
+            for &path in &options.path {
+                let cell = compare::path(row.workload, &device, path, options.limits);
+                ours.push(table.ours(row, path.name(), cell));
             }
             for &(peer, targets) in row.peers.iter().filter(|_| !options.no_peers) {
                 let seconds = match (peer, programs.get(choice.workload.name)) {
                     (Peer::Cuda(variant), Some(cuda)) => cuda.time(variant, &job, options.limits),
                     (Peer::Cuda(_), None) => continue,
-                    (Peer::Native, _) => time_native(row, folder, options.limits),
+                    (Peer::Native, _) => {
+                        compare::untouched_source(row.workload, &device, options.limits)
+                    }
                 };
                 table.peer(row, &peer.name(), seconds, ours[0], targets);
             }
@@ -158,24 +146,18 @@ fn run_machine(
     })
 }
 
-/// The cell that `clspawn compare` reports.
-fn time_clspawn(row: &Row, device: &str, path: &str, limits: Limits) -> Result<serde_json::Value> {
-    let program = env::current_exe()?.with_file_name("clspawn");
-    let output = Command::new(&program)
-        .args(["compare", row.workload, "--json", "--device", device, "--path", path])
-        .args(["--repeat", &limits.repeat.to_string(), "--timeout", &limits.timeout.to_string()])
-        .output()
-        .with_context(|| format!("cannot run {}", program.display()))?;
-    let Ok(mut report) = serde_json::from_slice::<serde_json::Value>(&output.stdout) else {
-        bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
+fn find_device(machine: Machine, options: &Options) -> Result<Option<Device>> {
+    if let (Machine::Gpu, Some(text)) = (machine, &options.device) {
+        return Ok(Some(Device::select(text)?));
+    }
+    let fits = |device: &Device| match (machine, device.info().kind) {
+        (Machine::Gpu, DeviceKind::Gpu) => true,
+        (Machine::IntelCpu, DeviceKind::Cpu) => device.platform_name().contains("Intel"),
+        _ => false,
     };
-    let cell = report["cells"][0].take();
-    ensure!(cell["status"] == "ok", "{}", cell["error"].as_str().unwrap_or("no result"));
-    Ok(cell)
+    Ok(Device::all()?.into_iter().filter(fits).min_by_key(|device| !is_nvidia(device)))
 }
 
-fn time_native(row: &Row, folder: &Path, limits: Limits) -> Result<f64> {
-    let mut command = child::with_deadline(env::current_exe()?, limits.timeout);
-    command.args(["--native-peer", row.workload, "--repeat", &limits.repeat.to_string()]);
-    Ok(child::output(command.current_dir(folder))?.parse()?)
+fn is_nvidia(device: &Device) -> bool {
+    device.platform_name().contains("NVIDIA")
 }

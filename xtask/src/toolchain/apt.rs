@@ -18,28 +18,34 @@ pub fn install_toolchain() -> Result<()> {
     eprintln!("Installing clang, llvm-spirv, spirv-tools and PoCL with apt, which needs root.");
     eprintln!("With micromamba, mamba or conda on PATH, setup needs none.");
     apt_get(&["update"])?;
-    let sh = Shell::new()?;
-    let is_offered = |package: &String| {
-        cmd!(sh, "apt-cache show {package}").ignore_stderr().read().is_ok_and(|t| !t.is_empty())
-    };
     let [clang, llvm_spirv] = LLVM_VERSIONS
         .into_iter()
         .map(|version| [format!("clang-{version}"), format!("llvm-spirv-{version}")])
-        .find(|pair| pair.iter().all(is_offered))
+        .find(|pair| pair.iter().all(|package| is_offered(package)))
         .context(
             "apt offers no clang and llvm-spirv of LLVM 15 to 19; \
              put micromamba, mamba or conda on PATH and run this again",
         )?;
-    install_listed(&[&clang, &llvm_spirv, "spirv-tools", "pocl-opencl-icd"])
+    install(&[&clang, &llvm_spirv, "spirv-tools", "pocl-opencl-icd"])
 }
 
-pub fn install(packages: &[&str]) -> Result<()> {
-    eprintln!("Installing {} with apt, which needs root.", packages.join(" and "));
+/// Installs those of `packages` that the distribution has.
+pub fn install_offered(packages: &[&str]) -> Result<()> {
+    eprintln!("Installing {} with apt, which needs root.", packages.join(", "));
     apt_get(&["update"])?;
-    install_listed(packages)
+    let (offered, absent): (Vec<_>, Vec<_>) = packages.iter().partition(|name| is_offered(name));
+    if !absent.is_empty() {
+        eprintln!("apt does not offer {}.", absent.join(", "));
+    }
+    install(&offered)
 }
 
-fn install_listed(packages: &[&str]) -> Result<()> {
+fn is_offered(package: &str) -> bool {
+    let shown = Command::new("apt-cache").args(["show", package]).output();
+    shown.is_ok_and(|shown| !shown.stdout.is_empty())
+}
+
+fn install(packages: &[&str]) -> Result<()> {
     apt_get(&[&["install", "--yes", "--no-install-recommends"], packages].concat())
 }
 

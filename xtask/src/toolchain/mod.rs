@@ -70,15 +70,14 @@ impl Toolchain {
         Ok(Self { cache, clang, llvm_spirv, prefix: None })
     }
 
-    /// Adds Oclgrind and the distribution's PoCL, where they are missing and there is apt.
-    pub fn ensure_test_runtimes(&self) -> Result<()> {
-        let missing: Vec<_> = Runtime::ALL
-            .into_iter()
-            .filter(|&runtime| !self.has(runtime))
-            .filter_map(Runtime::apt_package)
-            .collect();
+    /// Adds what only the tests need, where it is missing and apt has it: Oclgrind, the
+    /// distribution's PoCL, and an older LLVM as a second producer of SPIR-V.
+    pub fn ensure_test_tools(&self) -> Result<()> {
+        let runtimes = Runtime::ALL.into_iter().filter(|&runtime| !self.has(runtime));
+        let compilers = ["clang-15", "llvm-spirv-15"].into_iter().filter(|c| which(c).is_err());
+        let missing: Vec<_> = runtimes.filter_map(Runtime::apt_package).chain(compilers).collect();
         if !missing.is_empty() && apt::is_available() {
-            apt::install(&missing)?;
+            apt::install_offered(&missing)?;
         }
         Ok(())
     }

@@ -1,0 +1,127 @@
+//! `clspawn compare`: a table of subjects by devices by paths, each cell checked and timed.
+
+mod agreement;
+mod cell;
+mod measure;
+mod subject;
+mod table;
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clspawn::{Device, Eligibility, Path, Program};
+
+use crate::launch::{LaunchOptions, seconds};
+use crate::source::CompileOptions;
+use agreement::Agreement;
+use cell::{Cell, Outcome};
+use subject::Subject;
+use table::Table;
+
+const EXAMPLES: &str = "Examples:
+  clspawn compare
+  clspawn compare tree:18 chain:1000000 uts:T3 --device nvidia --path persistent,batched
+  clspawn compare tree.cl --global 1 --arg count=zeros:1 --arg depth=18";
+
+#[derive(clap::Args)]
+#[command(after_help = format!("{}\n\n{EXAMPLES}", subject::help()))]
+pub(crate) struct Options {
+    /// Workloads, as NAME or NAME:SIZE, or one FILE with its launch options [default: all workloads]
+    #[arg(value_name = "WORKLOAD|FILE")]
+    subjects: Vec<String>,
+    /// Only this device: an index, or part of a platform's or device's name. It may be repeated
+    #[arg(long, value_name = "INDEX|TEXT")]
+    device: Vec<String>,
+    /// Only these paths: native, persistent, batched or auto
+    #[arg(long, value_delimiter = ',')]
+    path: Vec<Path>,
+    /// The most runs of which the median is taken; they stop early after a second
+    #[arg(long, value_name = "COUNT", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: u32,
+    /// Give a cell up after this long, compiling included
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    timeout: Duration,
+    /// Run the native path only, on the program as written: the driver alone, as a baseline
+    #[arg(long, conflicts_with = "path")]
+    untouched: bool,
+    /// Print one JSON object at the end, instead of the table
+    #[arg(long)]
+    json: bool,
+    /// Compare only this buffer between the cells. It may be repeated [default: all buffers]
+    #[arg(long, value_name = "NAME", help_heading = "Options for a FILE")]
+    check: Vec<String>,
+    #[command(flatten, next_help_heading = "Options for a FILE")]
+    launch: LaunchOptions,
+    #[command(flatten)]
+    compile: CompileOptions,
+}
+
+pub(crate) fn run(options: Options) -> Result<()> {
+    if let Some(cell) = Cell::of_this_process()? {
+        return cell.report(measure::measure(&cell, &options));
+    }
+    let subjects = Subject::all(&options)?;
+    let devices = match options.device.as_slice() {
+        [] => Device::all()?,
+        named => named.iter().map(|text| Device::select(text)).collect::<Result<_, _>>()?,
+    };
+
+    let mut table = Table::new(options.json);
+    let mut agreement = Agreement::default();
+    for device in &devices {
+        let paths = paths(device, &options);
+        for subject in subjects.iter().filter(|_| !paths.is_empty()) {
+            let Some(workload) = subject_on(device, subject, &options) else { continue };
+            for &path in &paths {
+                let folder = tempfile::tempdir()?;
+                let cell = Cell::new(subject, &workload, device, path, folder.path())?;
+                let mut outcome = cell.run(options.timeout)?;
+                if let (Subject::File { buffers, .. }, Outcome::Done(_)) = (subject, &outcome) {
+                    let name = format!("the {path} path on device {}", device.index());
+                    if let Some(difference) = agreement.check(name, cell.buffers(buffers)?) {
+                        outcome = Outcome::Wrong(difference);
+                    }
+                }
+                table.add(device, &workload, path, outcome)?;
+            }
+        }
+    }
+    let (cells, failed) = table.finish(agreement.reference())?;
+    ensure!(cells > 0, "nothing could run");
+    ensure!(failed == 0, "{failed} of {cells} cells failed");
+    Ok(())
+}
+
+/// The paths to run on `device`. One that may hang runs only if it is named.
+fn paths(device: &Device, options: &Options) -> Vec<Path> {
+    let named = if options.untouched { &[Path::Native] } else { options.path.as_slice() };
+    let wanted = if named.is_empty() { &Path::CONCRETE } else { named };
+    let can_run = |&path: &Path| match device.eligibility(path) {
+        Eligibility::Yes(_) => true,
+        Eligibility::OnlyIfForced(_) => !named.is_empty(),
+        Eligibility::No(reason) => {
+            // Every usable device has the batched path, so its reason is the device's.
+            if !named.is_empty() || path == Path::Batched {
+                eprintln!("Left out: the {path} path on {device}: {reason}");
+            }
+            false
+        }
+    };
+    wanted.iter().copied().filter(can_run).collect()
+}
+
+/// What `subject` is called at the size that it gets on `device`; none if it is left out there.
+fn subject_on(device: &Device, subject: &Subject, options: &Options) -> Option<String> {
+    // Only a simulator is given no speed at all.
+    let is_simulator = device.info().estimated_gflops() == 0.0;
+    let name = subject.name(is_simulator);
+    let reason = match Program::load(device, subject.bundle()) {
+        Err(error) => error.to_string(),
+        Ok(_) if is_simulator && subject.has_own_size() && options.device.is_empty() => {
+            "it is a simulator, and very slow; --device includes it".to_owned()
+        }
+        Ok(_) => return Some(name),
+    };
+    eprintln!("Left out: {name} on {device}: {reason}");
+    None
+}
