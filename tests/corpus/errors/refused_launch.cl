@@ -1,6 +1,7 @@
 // A refused launch fails the run although the kernel ignores the return code.
 //! run-error refused
 //! arg bytes = uint 0
+//! driver-fault intel/native: the run succeeded
 #include "../check.h"
 
 kernel void root(uint bytes) {

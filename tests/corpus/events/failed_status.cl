@@ -1,6 +1,7 @@
 // A negative status cancels dependants, also through a marker and a launch, and reaches the host.
 //! run-error -42
 //! checks 1
+//! driver-fault intel/native: never started
 #include "../check.h"
 
 kernel void root(global uint* checks) {

@@ -1,6 +1,7 @@
 // Profiling writes two durations once the event completes: to the kernel's end, and to its children's.
 //! arg times = ulong[] 18446744073709551615 18446744073709551615 5
 //! checks 1 + 1 + 3
+//! driver-fault intel/native: got 0, expected 1
 #include "../check.h"
 
 kernel void root(global uint* checks, global ulong* times) {

@@ -3,8 +3,9 @@
 //! global 4
 //! local 2
 //! arg cells = uint[16]
-//! checks 4 * (3 + 5 + 1 + 1 + 1)
+//! checks 4 * (3 + 5 + 1 + 1)
 //! foreign
+//! driver-fault intel/native: never started
 #include "../check.h"
 
 static void open_after(global uint* cell, clk_event_t gate, uint delay) {
@@ -26,7 +27,6 @@ kernel void root(global uint* checks, global uint* cells) {
     global uint* mine = cells + 4 * get_global_id(0);
     clk_event_t early = create_user_event(), late = create_user_event(), remote = create_user_event();
     EXPECT(is_valid_event(early), true);
-    EXPECT(is_valid_event(CLK_NULL_EVENT), false);
     set_user_event_status(early, CL_COMPLETE);
     retain_event(early);
     release_event(early);

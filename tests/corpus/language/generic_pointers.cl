@@ -3,6 +3,7 @@
 //! arg cells = int[60]
 //! checks 6 * 16
 //! foreign
+//! driver-fault intel/native: got 777, expected 124
 #include "../check.h"
 
 typedef struct { int* cell; int weight; } Weighted;

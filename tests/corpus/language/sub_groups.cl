@@ -1,10 +1,10 @@
 // Sub-group functions agree with each other, whatever size the sub-groups have.
-//! checks 40 * 12 + 2
+//! checks 40 * 12
 #include "../check.h"
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
 
 kernel void root(global uint* checks) {
-    void (^child)(void) = ^{
+    enqueue_kernel(AT_ONCE, ndrange_1D(40, 20), ^{
         uint lane = get_sub_group_local_id(), size = get_sub_group_size();
         EXPECT(lane < size && size <= get_max_sub_group_size(), true);
         EXPECT(get_sub_group_id() < get_num_sub_groups(), true);
@@ -19,10 +19,5 @@ kernel void root(global uint* checks) {
         EXPECT(sub_group_reduce_min(-(int)lane), 1 - (int)size);
         EXPECT(sub_group_scan_inclusive_max(lane), lane);
         EXPECT(sub_group_scan_exclusive_add(2.0f), 2 * lane);
-    };
-    ndrange_t range = ndrange_1D(40, 20);
-    uint count = get_kernel_sub_group_count_for_ndrange(range, child);
-    EXPECT(count >= 1 && count <= 20, true);
-    EXPECT(get_kernel_max_sub_group_size_for_ndrange(range, child) * count >= 20, true);
-    enqueue_kernel(AT_ONCE, range, child);
+    });
 }

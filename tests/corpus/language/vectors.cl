@@ -1,5 +1,6 @@
 // Every vector type is loaded, captured, computed with and stored; then swizzles and shuffles.
 //! checks 9 * 5 + 9
+//! exclude intel/native: the driver crashes on captured vectors of 32 bytes and more
 #include "../check.h"
 
 // Lane i holds i + 1, so the last lane of 3 * value - 1 is 3 * width - 1.

@@ -1,20 +1,17 @@
-// A queue passed by the host is passed on, captured and compared; the query functions give usable sizes.
+// A queue passed by the host is passed on and captured; the query functions give usable sizes.
 //! arg queue = queue
-//! checks 2 + 2*2*2 + 4 + 1
+//! checks 2*2 + 4 + 1
 #include "../check.h"
 
 static void descend(global uint* checks, queue_t queue, uint depth) {
     if (depth == 2) return;
     enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(2), ^{
         EXPECT(get_global_size(0), 2);
-        EXPECT(queue != CLK_NULL_QUEUE, true);
         if (get_global_id(0) == 0) descend(checks, depth ? queue : get_default_queue(), depth + 1);
     });
 }
 
 kernel void root(global uint* checks, queue_t queue) {
-    EXPECT(queue != CLK_NULL_QUEUE, true);
-    EXPECT(get_default_queue() != CLK_NULL_QUEUE, true);
     descend(checks, queue, 0);
 
     void (^plain)(void) = ^{

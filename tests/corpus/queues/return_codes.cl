@@ -1,6 +1,6 @@
 // Invalid launches return the specified codes and start nothing; the run then reports the refusals.
 //! run-error refused
-//! checks 7
+//! checks 8
 #include "../check.h"
 
 kernel void root(global uint* checks) {
@@ -9,6 +9,7 @@ kernel void root(global uint* checks) {
     clk_event_t gate = create_user_event(), absent = CLK_NULL_EVENT, marker;
     size_t too_large = 2 * (size_t)get_kernel_work_group_size(never);
 
+    EXPECT(is_valid_event(absent), false);
     EXPECT(enqueue_kernel(AT_ONCE, ndrange_1D(too_large, too_large), never), CLK_INVALID_NDRANGE);
     EXPECT(enqueue_kernel(AT_ONCE, one, OPAQUE(1), NULL, NULL, never), CLK_INVALID_EVENT_WAIT_LIST);
     EXPECT(enqueue_kernel(AT_ONCE, one, OPAQUE(0), &gate, NULL, never), CLK_INVALID_EVENT_WAIT_LIST);

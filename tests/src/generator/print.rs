@@ -238,17 +238,22 @@ fn capture(form: Capture) -> (&'static str, &'static str) {
 /// Declares `range`, whose first size is `width`.
 fn range(launch: &Launch, grouped: bool) -> String {
     let Launch { dimensions, size, group_size, offset, .. } = launch;
-    let mut names = vec!["size"];
-    let mut arrays = vec![format!("size[] = {{width, {}}}", list(&size[1..], ", "))];
+    let mut arrays = vec![("size", "width".to_owned(), size)];
     if grouped {
-        let [widest, height, depth] = group_size;
-        names.push("group");
-        arrays.push(format!("group[] = {{min(width, (size_t){widest}), {height}, {depth}}}"));
+        arrays.push(("group", format!("min(width, (size_t){})", group_size[0]), group_size));
     }
     if offset != &[0; 3] {
-        names.insert(0, "offset");
-        arrays.push(format!("offset[] = {{{}}}", list(offset, ", ")));
+        arrays.insert(0, ("offset", offset[0].to_string(), offset));
     }
-    let arguments = if *dimensions == 1 { names.join("[0], ") + "[0]" } else { names.join(", ") };
-    format!("size_t {};\nndrange_t range = ndrange_{dimensions}D({arguments});", arrays.join(", "))
+    let (mut declarations, mut arguments) = (String::new(), Vec::new());
+    for (name, first, all) in arrays {
+        if *dimensions == 1 {
+            arguments.push(first);
+        } else {
+            let rest = list(&all[1..*dimensions], ", ");
+            declarations += &format!("size_t {name}[] = {{{first}, {rest}}};\n");
+            arguments.push(name.into());
+        }
+    }
+    format!("{declarations}ndrange_t range = ndrange_{dimensions}D({});", arguments.join(", "))
 }
