@@ -16,8 +16,7 @@ pub fn path(workload: &str, device: &Device, path: Path, limits: Limits) -> Resu
 
 /// The time of the driver's own enqueue on the source as written.
 pub fn untouched_source(workload: &str, device: &Device, limits: Limits) -> Result<f64> {
-    let cell =
-        cell(command(workload, device, limits)?.arg("--untouched").env("CLSPAWN_OPENCL_C", "1"))?;
+    let cell = cell(command(workload, device, limits)?.arg("--untouched"))?;
     cell["seconds"].as_f64().context("the cell has no time")
 }
 

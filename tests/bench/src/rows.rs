@@ -33,12 +33,8 @@ const fn gpu(name: &'static str, workload: &'static str, peers: &'static [(Peer,
     Row { name, machine: Machine::Gpu, workload, peers }
 }
 
-const fn cpu(
-    name: &'static str,
-    workload: &'static str,
-    targets: &'static [(Peer, &[f64])],
-) -> Row {
-    Row { name, machine: Machine::IntelCpu, workload, peers: targets }
+const fn cpu(name: &'static str, workload: &'static str, peers: &'static [(Peer, &[f64])]) -> Row {
+    Row { name, machine: Machine::IntelCpu, workload, peers }
 }
 
 pub const ROWS: [Row; 11] = [
@@ -50,7 +46,8 @@ pub const ROWS: [Row; 11] = [
     gpu("uts-t3l", "uts:T3L", &[(LEVELS, &[]), (COOPERATIVE, &[2.0])]),
     gpu("uts-t1l", "uts:T1L", &[(LEVELS, &[2.0]), (COOPERATIVE, &[])]),
     cpu("cpu-tree", "tree:18", &[(Peer::Native, &[5.0, 10.0])]),
-    cpu("cpu-chain", "chain:10000x256", &[(Peer::Native, &[5.0, 10.0])]),
+    // The native peer overflows its stack at about 10,000 links.
+    cpu("cpu-chain", "chain:2000x256", &[(Peer::Native, &[5.0, 10.0])]),
     cpu("cpu-fanout", "fanout:160", &[(Peer::Native, &[1.0])]),
     cpu("cpu-uts", "uts:geo-small", &[(Peer::Native, &[1.0])]),
 ];

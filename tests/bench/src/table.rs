@@ -22,10 +22,11 @@ impl Table {
         let contender = format!("clspawn {path}");
         let cell = self.keep(row, &contender, cell)?;
         let seconds = cell["seconds"].as_f64()?;
-        let note = format!(
-            "{} launches, {} submissions, peak queue {} bytes",
-            cell["launches"], cell["submissions"], cell["peak_queue_bytes"]
-        );
+        let mut note =
+            format!("launches {}, submissions {}", cell["launches"], cell["submissions"]);
+        if let Some(bytes) = cell["peak_queue_bytes"].as_u64() {
+            note += &format!(", peak queue {} KiB", bytes.div_ceil(1024));
+        }
         line(row.name, row.workload, &contender, &milliseconds(seconds), "", &note);
         Some(seconds)
     }
