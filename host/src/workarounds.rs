@@ -13,6 +13,8 @@ pub(crate) struct Workarounds {
     pub fence: Fence,
     /// Whether `enqueue_kernel` compiles and runs although the driver reports no support.
     pub unreported_enqueue: bool,
+    /// Options for building the scheduler.
+    pub build_options: &'static str,
     /// The `float` lanes of a compute unit, for estimates of speed.
     pub lanes_per_unit: fn(&DeviceInfo) -> u32,
 }
@@ -23,6 +25,7 @@ const UNKNOWN: Workarounds = Workarounds {
     // OpenCL 1.2 promises no order between groups, and some GPUs starve a group that spins.
     fence: Fence::None,
     unreported_enqueue: false,
+    build_options: "",
     lanes_per_unit: |info| if info.kind == DeviceKind::Gpu { 16 } else { 1 },
 };
 
@@ -33,6 +36,7 @@ const NVIDIA: Workarounds = Workarounds {
     fence: Fence::LegacyPtx,
     // It works under -cl-std=CL2.0, but refuses launches in deep trees and hangs on chains.
     unreported_enqueue: true,
+    build_options: "",
     lanes_per_unit: |info| match info.compute_capability {
         Some((3, _)) => 192,
         Some((6, 0) | (7, _) | (8, 0)) => 64,
@@ -47,6 +51,8 @@ static WORKAROUNDS: [Workarounds; 6] = [
         applies_to: |info| info.platform_name.contains("Oclgrind"),
         // A simulator: it reports any hand-over between groups as a race, and is never fastest.
         lanes_per_unit: |_| 0,
+        // Its optimiser makes intrinsics, such as rotations, that its interpreter lacks.
+        build_options: "-cl-opt-disable",
         ..UNKNOWN
     },
     Workarounds {

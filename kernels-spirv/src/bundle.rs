@@ -5,9 +5,10 @@
 
 use std::path::Path;
 
+use rspirv::binary::Assemble;
 use serde::{Deserialize, Serialize};
 
-use crate::frontend::{Compiled, Compiler, Standard, strip_debug_info};
+use crate::frontend::{Compiled, Compiler, Standard, clean_module};
 use crate::index::Index;
 use crate::parse::parse;
 use crate::signature::{Signature, read_signatures};
@@ -41,7 +42,7 @@ impl Bundle {
 
     /// Validates and bundles SPIR-V from any producer. It needs spirv-val.
     pub fn from_spirv(spirv: &[u32]) -> Result<Self, Error> {
-        let spirv = strip_debug_info(spirv)?;
+        let spirv = clean_module(spirv)?.assemble();
         validate::validate(&spirv)?;
         Self::new(spirv, Standard::Cl20, None)
     }

@@ -41,6 +41,9 @@ pub enum Error {
     /// The program is valid, but uses something that clspawn cannot run.
     #[error("{0}")]
     Unsupported(String),
+    /// A kernel cannot be lowered to OpenCL 1.2.
+    #[error(transparent)]
+    Lower(#[from] crate::lower::Error),
     /// The bytes are not an intact bundle.
     #[error("not a usable bundle: {0}")]
     CorruptBundle(String),

@@ -1,6 +1,6 @@
 //! Look-ups in a parsed module.
 
-use rspirv::dr::{Function, Instruction, Module, Operand};
+use rspirv::dr::{Block, Function, Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, Op, Word};
 use rustc_hash::FxHashMap;
 
@@ -101,5 +101,29 @@ pub(crate) fn literal_operand(instruction: &Instruction, position: usize) -> Opt
     match instruction.operands.get(position)? {
         Operand::LiteralBit32(value) => Some(*value),
         _ => None,
+    }
+}
+
+/// The ids that a block's last instruction names: its successors, and perhaps a condition.
+pub(crate) fn successors(block: &Block) -> impl Iterator<Item = Word> {
+    block
+        .instructions
+        .last()
+        .into_iter()
+        .flat_map(|end| &end.operands)
+        .filter_map(Operand::id_ref_any)
+}
+
+/// From this version on, an entry point lists every variable that it uses, not only its inputs.
+pub(crate) const LISTS_ALL_VARIABLES: (u8, u8) = (1, 4);
+
+/// Adds `variables` to the interface of every entry point.
+pub(crate) fn list_in_interfaces(module: &mut Module, variables: &[Word]) {
+    for Instruction { operands, .. } in &mut module.entry_points {
+        for variable in variables.iter().copied().map(Operand::IdRef) {
+            if !operands.contains(&variable) {
+                operands.push(variable);
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@ mod bindings;
 
 use std::path::PathBuf;
 
+use crate::validate::lower_and_validate;
 use crate::{Bundle, Compiler, Error, Standard, files};
 
 /// Compiles and validates a `.cl` file for `clspawn::include_kernels!`.
@@ -76,6 +77,7 @@ impl Builder {
             println!("cargo::warning={line}");
         }
         let bundle = Bundle::from_compiled(compiled).inspect_err(show)?;
+        lower_and_validate(bundle.spirv(), bundle.kernels()).inspect_err(show)?;
 
         let bundle_file = format!("{name}.clspawn");
         files::write(&out_dir.join(&bundle_file), &bundle.to_bytes())?;

@@ -4,16 +4,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rspirv::binary::Assemble;
+use rspirv::dr::Module;
 use tempfile::TempDir;
 
 use super::tools::Toolchain;
 use super::type_names::DebugTypes;
-use super::{Compiled, Compiler, strip_debug_info};
-use crate::parse::parse;
+use super::{Compiled, Compiler, clean_module, handles};
 use crate::{Error, files, signature, validate, words};
 
 /// The last LLVM release whose translator needs typed pointers.
 const LAST_WITH_TYPED_POINTERS: u32 = 15;
+
+/// -O2 marks nothing `optnone`, but LLVM's passes would make code that the translator rejects.
+const UNOPTIMISED_LLVM: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];
 
 pub(super) struct Invocation<'a> {
     options: &'a Compiler,
@@ -33,6 +36,7 @@ impl<'a> Invocation<'a> {
         let this = Self { options, tools: Toolchain::find()?, scratch, source, in_memory: false };
         std::fs::create_dir(this.given()).map_err(Error::file("write", &this.given()))?;
         files::write(&this.scratch_file("prelude.h"), options.standard.prelude().as_bytes())?;
+        files::write(&this.scratch_file("ranges.h"), include_bytes!("ranges.h"))?;
         for (name, text) in &options.headers {
             this.give(name, text)?;
         }
@@ -47,8 +51,9 @@ impl<'a> Invocation<'a> {
 
     pub fn compile(self) -> Result<Compiled, Error> {
         let warnings = self.compile_to_bitcode()?;
-        let spirv = strip_debug_info(&self.translate()?)?;
-        let spirv = self.note_type_names(spirv)?;
+        let mut module = clean_module(&self.translate()?)?;
+        self.note_type_names(&mut module)?;
+        let spirv = module.assemble();
         validate::validate(&spirv)?;
         let (preprocessed, dependencies) = self.preprocess()?;
         Ok(Compiled {
@@ -60,13 +65,29 @@ impl<'a> Invocation<'a> {
         })
     }
 
+    /// Writes the bitcode, and returns clang's warnings.
     fn compile_to_bitcode(&self) -> Result<String, Error> {
-        let mut clang = self.clang();
-        // -O2 marks nothing `optnone`; LLVM's passes would make code that the translator rejects.
-        clang.args(["-O2", "-Xclang", "-disable-llvm-passes", "-cl-kernel-arg-info"]);
-        clang.args(["-gline-tables-only", "-fdebug-compilation-dir=.", "-emit-llvm", "-c", "-o"]);
-        clang.arg(self.scratch_file("module.bc"));
-        Ok(self.tools.clang.run(&mut clang, &self.source)?.1)
+        let from_source = || {
+            let mut clang = self.clang();
+            clang.args(["-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=."]);
+            clang.arg("-include").arg(self.scratch_file("ranges.h")).args(UNOPTIMISED_LLVM);
+            clang
+        };
+        let (llvm, warnings) =
+            self.tools.clang.run(from_source().args(["-S", "-o", "-"]), &self.source)?;
+        let mut clang = match handles::mend(&String::from_utf8_lossy(&llvm)) {
+            None => from_source(),
+            Some(mended) => {
+                let file = self.scratch_file("module.ll");
+                files::write(&file, mended.as_bytes())?;
+                let mut clang = self.clang_for_spir();
+                clang.args(UNOPTIMISED_LLVM).arg(file);
+                clang
+            }
+        };
+        clang.args(["-c", "-o"]).arg(self.scratch_file("module.bc"));
+        self.tools.clang.run(&mut clang, &self.source)?;
+        Ok(warnings)
     }
 
     fn translate(&self) -> Result<Vec<u32>, Error> {
@@ -80,11 +101,10 @@ impl<'a> Invocation<'a> {
     }
 
     /// Records in the module what the typedefs and structs of kernel arguments are.
-    fn note_type_names(&self, spirv: Vec<u32>) -> Result<Vec<u32>, Error> {
-        let mut module = parse(&spirv)?;
-        let names = signature::user_type_names(&module);
+    fn note_type_names(&self, module: &mut Module) -> Result<(), Error> {
+        let names = signature::user_type_names(module);
         if names.is_empty() {
-            return Ok(spirv);
+            return Ok(());
         }
         let mut clang = self.clang();
         clang.args(["-O0", "-g", "-w", "-emit-llvm", "-S", "-o", "-"]);
@@ -93,10 +113,10 @@ impl<'a> Invocation<'a> {
         let types = DebugTypes::new(&llvm);
         for name in names {
             if let Some(data) = types.resolve(&name) {
-                signature::note_type(&mut module, &name, data);
+                signature::note_type(module, &name, data);
             }
         }
-        Ok(module.assemble())
+        Ok(())
     }
 
     fn preprocess(&self) -> Result<(String, Vec<PathBuf>), Error> {
@@ -128,12 +148,8 @@ impl<'a> Invocation<'a> {
     /// clang with the source and every option that affects its meaning.
     fn clang(&self) -> Command {
         let standard = self.options.standard;
-        let mut clang = self.tools.clang.command();
-        clang.args(["-target", "spir64", "-fno-crash-diagnostics", &standard.option()]);
-        clang.args(["-Xclang", &standard.extension_option()]);
-        if self.tools.llvm_version <= LAST_WITH_TYPED_POINTERS {
-            clang.args(["-Xclang", "-no-opaque-pointers"]);
-        }
+        let mut clang = self.clang_for_spir();
+        clang.args([&standard.option(), "-Xclang", &standard.extension_option()]);
         clang.arg("-include").arg(self.scratch_file("prelude.h"));
         for definition in &self.options.defines {
             clang.arg(format!("-D{}", if definition.is_empty() { "=" } else { definition }));
@@ -148,6 +164,15 @@ impl<'a> Invocation<'a> {
             clang.arg("-I").arg(Path::new(".").join(absolute.as_ref().unwrap_or(folder)));
         }
         clang.args(["-x", "cl"]).arg(&self.source);
+        clang
+    }
+
+    fn clang_for_spir(&self) -> Command {
+        let mut clang = self.tools.clang.command();
+        clang.args(["-target", "spir64", "-fno-crash-diagnostics"]);
+        if self.tools.llvm_version <= LAST_WITH_TYPED_POINTERS {
+            clang.args(["-Xclang", "-no-opaque-pointers"]);
+        }
         clang
     }
 

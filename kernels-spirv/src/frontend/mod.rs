@@ -1,7 +1,9 @@
 //! From OpenCL C to validated SPIR-V, through clang and llvm-spirv.
 
+mod handles;
 mod invocation;
 mod language;
+mod repair;
 mod strip;
 mod tools;
 mod type_names;
@@ -10,9 +12,13 @@ use std::path::{Path, PathBuf};
 
 use invocation::Invocation;
 pub use language::{EXTENSIONS, FEATURES, Standard};
-pub(crate) use strip::strip_debug_info;
+use rspirv::dr::Module;
 
+use crate::parse::parse;
 use crate::{Error, files};
+
+/// One of SPIR-V's universal limits.
+const MAX_ID_BOUND: u32 = 0x3f_ffff;
 
 /// Compiles OpenCL C. It needs clang, llvm-spirv and spirv-val.
 ///
@@ -87,5 +93,15 @@ impl Compiler {
     /// Without include folders, the result holds no path of this machine.
     pub fn compile_text(&self, name: &str, text: &str) -> Result<Compiled, Error> {
         Invocation::for_text(self, name, text)?.compile()
+    }
+}
+
+/// Parses what llvm-spirv wrote, without the parts that would make it invalid.
+pub(crate) fn clean_module(spirv: &[u32]) -> Result<Module, Error> {
+    let module = parse(&strip::strip_debug_info(spirv)?)?;
+    // The repairs need room for new ids.
+    match module.header.as_ref().is_some_and(|header| header.bound <= MAX_ID_BOUND) {
+        true => Ok(repair::repair(module)),
+        false => Err(Error::invalid("it has too many ids")),
     }
 }

@@ -8,7 +8,7 @@ use crate::{Error, words};
 
 const DEBUG_SETS: [&str; 3] = ["OpenCL.DebugInfo.", "SPIRV.debug", "NonSemantic.Shader.DebugInfo."];
 
-pub(crate) fn strip_debug_info(spirv: &[u32]) -> Result<Vec<u32>, Error> {
+pub(super) fn strip_debug_info(spirv: &[u32]) -> Result<Vec<u32>, Error> {
     let (header, instructions) = words::split(spirv)?;
     let mut debug_sets = FxHashSet::default();
     let mut file_names = FxHashSet::default();

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::enqueue;
 use crate::Error;
-use crate::index::{Index, id_operand};
+use crate::index::{Index, id_operand, successors};
 use crate::parse::parse;
 
 /// What can be said about a kernel's device-side launches without running it.
@@ -121,8 +121,7 @@ fn is_in_loop(function: &Function, start: &Block) -> bool {
     let mut reached = FxHashSet::default();
     let mut pending = vec![start];
     while let Some(block) = pending.pop() {
-        let targets = block.instructions.last().into_iter().flat_map(|end| &end.operands);
-        for id in targets.filter_map(|operand| operand.id_ref_any()) {
+        for id in successors(block) {
             if reached.insert(id) {
                 pending.extend(blocks.get(&id));
             }

@@ -1,14 +1,12 @@
 //! The variable and the functions that the SPIR-V rewrite adds to a module.
 
-use rspirv::dr::{Builder, Error, Instruction, Operand};
+use rspirv::dr::{Builder, Error, Operand};
 use rspirv::spirv::{
     BuiltIn, Capability, Decoration, ExecutionModel, FunctionControl, Op, Scope, StorageClass, Word,
 };
 
 use super::{ACCEPTED, COUNTERS, LAST_REFUSAL, REFUSED, STARTED, TAKE_COUNTS_KERNEL};
-
-/// From this version on, an entry point lists every variable that it uses, not only its inputs.
-const LISTS_ALL_VARIABLES: (u8, u8) = (1, 4);
+use crate::index;
 
 #[derive(Clone, Copy)]
 pub(super) struct Types {
@@ -95,14 +93,9 @@ impl Counters {
 
     /// Adds the variables to the interface of every entry point.
     pub fn list_in_interfaces(&self, b: &mut Builder) {
-        let lists_all = b.version() >= Some(LISTS_ALL_VARIABLES);
-        let variables = [Some(self.linear_id), lists_all.then_some(self.variable)];
-        for Instruction { operands, .. } in &mut b.module_mut().entry_points {
-            for variable in variables.into_iter().flatten().map(Operand::IdRef) {
-                if !operands.contains(&variable) {
-                    operands.push(variable);
-                }
-            }
+        index::list_in_interfaces(b.module_mut(), &[self.linear_id]);
+        if b.version() >= Some(index::LISTS_ALL_VARIABLES) {
+            index::list_in_interfaces(b.module_mut(), &[self.variable]);
         }
     }
 

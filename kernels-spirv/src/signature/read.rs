@@ -5,7 +5,7 @@ use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Op, S
 
 use super::{Data, Parameter, ParameterKind, Scalar, Signature, notes, spirv_type};
 use crate::Error;
-use crate::index::{Index, id_operand, literal_operand};
+use crate::index::{Index, id_operand, literal_operand, string_operand};
 
 /// The signature of every kernel that the host can launch.
 pub(crate) fn read_signatures(index: &Index) -> Result<Vec<Signature>, Error> {
@@ -31,7 +31,8 @@ fn signature(index: &Index, kernel: &str, function: &Function) -> Result<Signatu
             let is_pipe = index.type_of(parameter).is_some_and(|t| t.class.opcode == Op::TypePipe);
             let what = if is_pipe { "is a pipe" } else { "has a type" };
             Error::Unsupported(format!(
-                "argument `{name}` of kernel `{kernel}` {what} that clspawn does not support"
+                "{}argument `{name}` of kernel `{kernel}` {what} that clspawn does not support",
+                location(index, function).unwrap_or_default(),
             ))
         })?;
         let type_name = spelling.map_or_else(|| invented_spelling(kind), str::to_owned);
@@ -42,6 +43,18 @@ fn signature(index: &Index, kernel: &str, function: &Function) -> Result<Signatu
         parameters: parameters.collect::<Result<_, Error>>()?,
         required_local_size: required_local_size(index, function),
     })
+}
+
+/// "file:line: " for the first statement of a kernel, whose entry point may only call its body.
+fn location(index: &Index, function: &Function) -> Option<String> {
+    let find = |function: &'_ Function, opcode| {
+        function.all_inst_iter().find(|i| i.class.opcode == opcode).cloned()
+    };
+    let line = find(function, Op::Line).or_else(|| {
+        find(index.function(id_operand(&find(function, Op::FunctionCall)?, 0)?)?, Op::Line)
+    })?;
+    let file = string_operand(index.operand(&line, 0)?, 0)?;
+    Some(format!("{}:{}: ", file.trim_start_matches("./"), literal_operand(&line, 1)?))
 }
 
 fn kind(

@@ -10,7 +10,9 @@ use spirv_tools::val::Validator;
 use spirv_tools::{SpirvResult, TargetEnv};
 
 use crate::index::Index;
+use crate::lower::{self, Lowered, Target};
 use crate::parse::parse;
+use crate::signature::Signature;
 use crate::{Error, files, words};
 
 /// SPIR-V's universal limit on parameters, which OpenCL programs may exceed.
@@ -25,6 +27,23 @@ pub fn validate(spirv: &[u32]) -> Result<(), Error> {
 pub fn validate_opencl_1_2(spirv: &[u32]) -> Result<(), Error> {
     let module = checked_module(spirv, TargetEnv::OpenCL_1_2)?;
     opencl12::check(&Index::new(&module)).map_err(Error::invalid)
+}
+
+/// Lowers each of `kernels` for any OpenCL 1.2 device and validates the result, so that code
+/// which a fallback path cannot run is an error now rather than at its launch.
+pub fn lower_and_validate(spirv: &[u32], kernels: &[Signature]) -> Result<Vec<Lowered>, Error> {
+    let program = lower::Program::read(spirv)?;
+    let lower = |kernel: &Signature| {
+        let lowered = program.lower(&kernel.name, &Target::portable())?;
+        validate_opencl_1_2(&lowered.spirv()).map_err(|error| match error {
+            Error::InvalidSpirv(reason) => {
+                Error::invalid(format!("clspawn's own form of kernel `{}`: {reason}", kernel.name))
+            }
+            other => other,
+        })?;
+        Ok(lowered)
+    };
+    kernels.iter().map(lower).collect()
 }
 
 fn checked_module(spirv: &[u32], environment: TargetEnv) -> Result<Module, Error> {
