@@ -136,9 +136,13 @@ static bool subscribe(uint waiter, uint event) {
 static void meet(uint waiter, bool failed) {
   if (!count_down(&cell_at(waiter)->unmet, failed, &failed)) return;
   STATE->waiting--;
-  if (!failed) return push_copy(record_in(waiter));
-  if ((record_in(waiter)->s0 & TASK_INDEX_MASK) != TASK_NOTHING) atomic_inc(&PROGRESS->cancelled);
-  count_off(waiter, true);
+  uint task = record_in(waiter)->s0;
+  if (failed) {
+    if ((task & TASK_INDEX_MASK) != TASK_NOTHING) atomic_inc(&PROGRESS->cancelled);
+    return count_off(waiter, true);
+  }
+  push_copy(record_in(waiter));
+  if (!(task & TASK_OWNS_EVENT)) drop_reference(waiter);
 }
 
 // Lane. One step through this lane's list. Pushes at most one record.

@@ -17,7 +17,9 @@ uint clspawn_root_task(void);
 typedef struct State State;
 void clspawn_bind_state(private State* state);
 private State* clspawn_state(void);
+// Either may really be in the worker's home.
 local Shared* clspawn_shared(void);
+local uchar* clspawn_arena_start(void);
 
 // This lane's copy of the record that it runs.
 private uint* clspawn_record(void);

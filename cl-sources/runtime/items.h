@@ -115,7 +115,7 @@ ulong clspawn_query(uint query, uint dimension) {
 
 // Item. Its group's local memory, its saved values and its addressable private memory.
 local uchar* clspawn_arena(void) {
-  return (local uchar*)(SHARED + 1) + (ITEM->slot - ITEM->local_linear_id) * clspawn_setting(Setting_ArenaPerSlot);
+  return clspawn_arena_start() + (ITEM->slot - ITEM->local_linear_id) * clspawn_setting(Setting_ArenaPerSlot);
 }
 
 global uchar* clspawn_frame_values(void) {

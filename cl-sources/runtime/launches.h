@@ -27,18 +27,20 @@ static int check_waits(uint count, const ulong* events) {
 static global uint4* place(Header* header, uint resumable, uint wait_count, const ulong* waits, ulong* event) {
   header->owner = EVENTS ? ITEM->owner : 0;
   if (header->owner) atomic_inc(&cell_at(header->owner)->pending);
-  if (wait_count || event) {
-    header->owner = new_event(header->owner, event ? 2 : 1, wait_count + 1);
-    header->task |= TASK_OWNS_EVENT;
-  }
+  uint cell = wait_count || event ? new_event(header->owner, event ? 2 : 1, wait_count + 1) : 0;
   // The extra count in `unmet` lasts until this item has ended. `event` may point into `waits`.
   for (uint i = 0; wait_count && i < wait_count; i++)
-    if (!subscribe(header->owner, waits[i])) atomic_dec(&cell_at(header->owner)->unmet);
-  if (event) *event = event_handle(header->owner);
+    if (!subscribe(cell, waits[i])) atomic_dec(&cell_at(cell)->unmet);
+  // An event that nobody asked for owns nothing, or a chain of joins would keep all of its cells.
+  if (event) {
+    *event = event_handle(cell);
+    header->owner = cell;
+    header->task |= TASK_OWNS_EVENT;
+  }
   if (wait_count) {
     STATE->waiting++;
-    push_signal(header->owner | ARMS);
-    return record_in(header->owner);
+    push_signal(cell | ARMS);
+    return record_in(cell);
   }
   if (resumable) await_room();
   return push(record_weight(header->task, 0, header->end, 0));

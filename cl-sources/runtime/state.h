@@ -85,5 +85,5 @@ _Static_assert(sizeof(Lane) <= PARKED_LANE_BYTES, "a lane must fit its parking p
 // Spreads `count` steps over the lanes.
 #define FOR_LANES(i, count) for (uint i = LANE; i < (count); i += WIDTH)
 
-// Lane. Stands in for `clspawn_shared` on a device that has no faster memory than global.
-global uchar* clspawn_shared_at_home(void) { return AREA(uchar, Local); }
+// Lane. Stands in for local memory where that is no faster than global, or too small.
+global uchar* clspawn_local_at_home(void) { return AREA(uchar, Local); }

@@ -9,11 +9,12 @@ static global Lane* parked_lane(void) {
 
 // Worker. Copies what must survive a launch between local memory and the worker's home.
 static void move_local_memory(bool parking) {
-  if (!clspawn_setting(Setting_DedicatedLocal)) return;
+  if (WIDTH == 1) return;
   local uint* near = (local uint*)SHARED;
   global uint* far = AREA(uint, Local);
   uint below = SHARED->below - near, arena = sizeof(Shared) / sizeof(uint), depth = stack_depth();
-  uint arena_words = RESUMES && WORKER->pass != Pass_First ? clspawn_setting(Setting_ArenaBytes) / sizeof(uint) : 0;
+  bool arena_in_use = clspawn_setting(Setting_DedicatedLocal) && RESUMES && WORKER->pass != Pass_First;
+  uint arena_words = arena_in_use ? clspawn_setting(Setting_ArenaBytes) / sizeof(uint) : 0;
   FOR_LANES(i, depth + arena_words) {
     uint word = i < depth ? below + (WORKER->bottom + i) % STACK_RECORDS : arena + (i - depth);
     if (parking)

@@ -147,7 +147,7 @@ shared! {
         Persistent,
         /// Whether the device has a known device-wide fence.
         Fenced,
-        /// Whether [`Shared`] and the arena are in real local memory.
+        /// Whether the arena is in real local memory, as [`Shared`] is if a worker has several lanes.
         DedicatedLocal,
         /// Polls after which an idle worker leaves.
         Patience,
@@ -193,7 +193,7 @@ shared! {
         FrameValues,
         /// Private variables of resumable tasks.
         FrameMemory,
-        /// [`Shared`] and the arena: parked here, or living here on a device with no local memory.
+        /// [`Shared`] and the arena: parked here, or living here if not in local memory.
         Local,
     }
 

@@ -46,9 +46,10 @@ impl Scheduler {
         data: Option<Arc<Memory>>,
     ) -> Result<Self> {
         let (context, info) = (device.context()?, device.info());
+        let options = format!("{} {}", lowered.build_options(), info.workarounds().build_options);
         let program = match opencl_c {
             true => {
-                RawProgram::from_source(&context, &lowered.opencl_c(), lowered.build_options())?
+                RawProgram::from_source(&context, &lowered.opencl_c(), &options)?
             }
             false => RawProgram::from_spirv(&context, &lowered.spirv(), "")?,
         };

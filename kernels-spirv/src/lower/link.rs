@@ -1,6 +1,6 @@
 //! Builds the kernel: inlines the scheduler, answers its imports and puts the tasks inside it.
 
-use clspawn_cl_sources::layout::{Area, Launch};
+use clspawn_cl_sources::layout::{Area, Launch, Shared};
 
 use super::inline;
 use super::plan::QUAD;
@@ -141,10 +141,15 @@ impl Linker<'_> {
             "task" => Value::u32(self.task.word),
             "bind_state" => std::mem::replace(&mut self.state, inst.args[0]),
             "state" => self.state,
-            "shared" if self.plan.dedicated_local => {
-                builder.emit(Op::Machine(Machine::LocalMemory), inst.ty, [])
+            "shared" if self.plan.width > 1 => builder.emit(Op::Machine(Machine::LocalMemory), Ty::Ptr(Space::Local), []),
+            "shared" => self.library(builder, "local_at_home", &[])?,
+            "arena_start" => {
+                let memory = match self.plan.dedicated_local {
+                    true => self.import(builder, "shared", inst)?,
+                    false => self.library(builder, "local_at_home", &[])?,
+                };
+                builder.offset(memory, size_of::<Shared>() as u32)
             }
-            "shared" => self.library(builder, "shared_at_home", &[])?,
             "record" => self.record,
             "load_record" => {
                 let words = load_quads(builder, inst.args[0], self.plan.record_quads, QUAD);
@@ -184,6 +189,7 @@ impl Linker<'_> {
 }
 
 impl Rewrite for Linker<'_> {
+    /// The scheduler's own local pointers are all offsets from `shared`, and so follow that.
     fn retype(&self, ty: Ty) -> Ty {
         if ty == Ty::Ptr(Space::Local) && !self.plan.dedicated_local { Ty::GLOBAL } else { ty }
     }

@@ -36,7 +36,7 @@ pub struct Plan {
     /// Whether the root kernel can launch anything.
     pub launches: bool,
 
-    pub(crate) dedicated_local: bool,
+    pub(super) dedicated_local: bool,
     pub(super) persistent: bool,
     pub(super) fenced: bool,
     pub(super) resumes: bool,
@@ -78,7 +78,7 @@ impl Plan {
         if tasks.iter().any(|task| task.local.is_used()) {
             plan.arena_bytes = need.max(plan.arena_per_slot * plan.pack()).next_multiple_of(QUAD);
         }
-        plan.dedicated_local = target.dedicated_local && plan.arena_bytes <= room;
+        plan.dedicated_local = target.dedicated_local && plan.width > 1 && plan.arena_bytes <= room;
         plan
     }
 
@@ -105,9 +105,10 @@ impl Plan {
         end.next_multiple_of(LOCAL_ALIGN.into())
     }
 
-    /// Bytes of [`Shared`] and the arena.
+    /// Bytes of real local memory in the kernel.
     pub(crate) fn local_bytes(&self) -> u32 {
-        size_of::<Shared>() as u32 + self.arena_bytes
+        let shared = if self.width > 1 { size_of::<Shared>() as u32 } else { 0 };
+        shared + if self.dedicated_local { self.arena_bytes } else { 0 }
     }
 
     /// Bytes between the saved values of two slots, and between two quads of one slot.
@@ -132,7 +133,7 @@ impl Plan {
             Area::Exchange => (self.slots, 8),
             Area::FrameValues => (self.slots, self.frame_quads * QUAD),
             Area::FrameMemory => (self.slots, self.frame_memory_bytes),
-            Area::Local => (1, self.local_bytes()),
+            Area::Local => (1, size_of::<Shared>() as u32 + self.arena_bytes),
         };
         (u64::from(count) * u64::from(bytes)).next_multiple_of(LOCAL_ALIGN.into())
     }

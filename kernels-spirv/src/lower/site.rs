@@ -24,12 +24,11 @@ pub enum Operand {
 
 pub const FIRST_INPUT: usize = Operand::Event as usize + 1;
 
-/// Sizes, group sizes and offsets have three fields each.
+/// Where the range's parts start. The dimensions come first; the sizes, which follow the local
+/// bytes, the group sizes and the offsets have three fields each.
 #[derive(Clone, Copy)]
 pub enum Field {
-    Dimensions = 0,
     LocalBytes = 1,
-    Size = 2,
     Group = 5,
     Offset = 8,
 }

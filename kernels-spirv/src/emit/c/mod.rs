@@ -102,7 +102,7 @@ impl Writer<'_> {
 
     fn declare_variables(&mut self, order: &[BlockId]) {
         let Lowered { function, plan, .. } = self.lowered;
-        if plan.dedicated_local {
+        if plan.local_bytes() != 0 {
             self.line(format_args!(
                 "local uchar memory[{}] __attribute__((aligned(128)));",
                 plan.local_bytes()

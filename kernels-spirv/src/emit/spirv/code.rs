@@ -187,9 +187,7 @@ impl Writer<'_> {
         if inst.ty.bits() == 64 {
             self.out.require(Capability::Int64Atomics);
         }
-        let scope =
-            if self.space(inst.args[0]) == Space::Local { Scope::Workgroup } else { Scope::Device };
-        let mut operands = vec![self.pointer(inst.args[0], inst.ty), self.word(scope as u32)];
+        let mut operands = vec![self.pointer(inst.args[0], inst.ty), self.word(Scope::Device as u32)];
         // One relaxed order for each value; a compare-exchange has the new value first here.
         operands.extend(inst.args[1..].iter().map(|_| self.word(0)));
         operands.extend(inst.args[1..].iter().rev().map(|&arg| self.value(arg)));

@@ -127,7 +127,7 @@ impl Writer<'_> {
             );
             self.constants.insert(index, start);
         }
-        if lowered.plan.dedicated_local {
+        if lowered.plan.local_bytes() != 0 {
             self.local_memory = self.global(Space::Local, lowered.plan.local_bytes(), 128, None);
         }
         self.effect(Opcode::Branch, vec![Operand::IdRef(self.labels[lowered.function.entry])]);
