@@ -104,7 +104,7 @@ impl DeviceId {
 /// Every available device. One broken driver does not hide the others.
 pub(crate) fn devices() -> Result<Vec<(DeviceId, DeviceInfo)>> {
     library()?;
-    let platforms = match get_platforms() {
+    let platforms = match keeping_driver_list(get_platforms) {
         Err(status) if status.0 == CL_PLATFORM_NOT_FOUND_KHR => Vec::new(),
         other => other.map_err(failed("clGetPlatformIDs"))?,
     };
@@ -134,6 +134,20 @@ pub(crate) fn devices() -> Result<Vec<(DeviceId, DeviceInfo)>> {
         }
     }
     Ok(found)
+}
+
+/// CUDA's loader cuts `OCL_ICD_FILENAMES` short, in place, as it reads it. Child processes would
+/// then see only the first driver.
+fn keeping_driver_list<T>(load: impl FnOnce() -> T) -> T {
+    const VARIABLE: &str = "OCL_ICD_FILENAMES";
+    let before = std::env::var_os(VARIABLE);
+    let result = load();
+    if let Some(whole) = before.filter(|before| std::env::var_os(VARIABLE).as_ref() != Some(before)) {
+        // SAFETY: the variable exists, so this swaps one pointer and frees nothing that another
+        // thread may be reading. The loader has just written to the same variable with no lock.
+        unsafe { std::env::set_var(VARIABLE, whole) };
+    }
+    result
 }
 
 fn describe(platform: Platform, device: Device) -> opencl3::Result<DeviceInfo> {
