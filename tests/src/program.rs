@@ -79,10 +79,11 @@ impl Program {
         built.as_ref().map(|()| self.bundle.as_path()).map_err(|error| anyhow!("{error}"))
     }
 
-    /// Validates the module.
+    /// Lowers every kernel for any OpenCL 1.2 device, and validates the results.
     pub fn check_lowering(&self) -> Result<()> {
         let bundle = Bundle::from_bytes(&fs::read(self.bundle()?)?)?;
-        Ok(validate::validate(bundle.spirv())?)
+        validate::lower_and_validate(bundle.spirv(), bundle.kernels())?;
+        Ok(())
     }
 
     /// Puts the source and the bundle where `all_in` finds both, with no need of a compiler.

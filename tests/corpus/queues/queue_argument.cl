@@ -1,17 +1,19 @@
-// A queue passed by the host is passed on and captured; the query functions give usable sizes.
+// A queue passed by the host is passed on, captured and compared; the query functions give usable sizes.
 //! arg queue = queue
-//! checks 2*2 + 4 + 1
+//! checks 1 + 2*2 + 4 + 1
 #include "../check.h"
 
 static void descend(global uint* checks, queue_t queue, uint depth) {
     if (depth == 2) return;
     enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(2), ^{
         EXPECT(get_global_size(0), 2);
-        if (get_global_id(0) == 0) descend(checks, depth ? queue : get_default_queue(), depth + 1);
+        if (get_global_id(0) == 0) descend(checks, queue, depth + 1);
     });
 }
 
 kernel void root(global uint* checks, queue_t queue) {
+    queue_t none = CLK_NULL_QUEUE;
+    EXPECT(queue != none && get_default_queue() != none, true);
     descend(checks, queue, 0);
 
     void (^plain)(void) = ^{

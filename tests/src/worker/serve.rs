@@ -86,7 +86,7 @@ fn with_options<'a>(launch: Launch<'a>, job: &Job) -> Result<Launch<'a>> {
     if let Some(bytes) = job.input.queue_limit {
         launch = launch.queue_memory_limit(bytes);
     }
-    Ok(launch)
+    Ok(if job.tiny_queue { launch.initial_queue_memory(0) } else { launch })
 }
 
 /// An argument, with the device's object if it needs one.
