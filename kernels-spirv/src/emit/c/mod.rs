@@ -53,7 +53,9 @@ pub fn write(lowered: &Lowered) -> String {
         .collect();
     lines.extend(lowered.contraction_off.then(|| "#pragma OPENCL FP_CONTRACT OFF".to_owned()));
     lines.extend(writer.declarations);
-    lines.push(format!("\n__attribute__((reqd_work_group_size({}, 1, 1)))", lowered.plan.width));
+    // Tells a CPU driver not to spend time on vectorising across work-items when there is only one.
+    lines.extend((lowered.plan.width == 1).then(|| "__attribute__((vec_type_hint(int4)))".to_owned()));
+    lines.push(format!("__attribute__((reqd_work_group_size({}, 1, 1)))", lowered.plan.width));
     lines.push(format!(
         "kernel void {ENTRY_POINT}({}) {{\n{}}}\n",
         parameters.join(", "),

@@ -166,7 +166,10 @@ impl Writer<'_> {
         let size = [self.lowered.plan.width, 1, 1].map(Operand::LiteralBit32);
         let unfused =
             self.lowered.contraction_off.then_some((ExecutionMode::ContractionOff, &[][..]));
-        for (mode, values) in [(ExecutionMode::LocalSize, &size[..])].into_iter().chain(unfused) {
+        // `int4`: tells a CPU driver not to vectorise across work-items when there is only one.
+        let hint = [Operand::LiteralBit32(4 << 16 | 2)];
+        let hint = (self.lowered.plan.width == 1).then_some((ExecutionMode::VecTypeHint, &hint[..]));
+        for (mode, values) in [(ExecutionMode::LocalSize, &size[..])].into_iter().chain(unfused).chain(hint) {
             let operands = [&[kernel.clone(), mode.into()], values].concat();
             module.execution_modes.push(Instruction::new(
                 Opcode::ExecutionMode,
