@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow};
+use clspawn_spirv::lower::{Fence, Target, lower};
 use clspawn_spirv::{Bundle, Compiler, validate};
 use walkdir::WalkDir;
 
@@ -79,11 +80,13 @@ impl Program {
         built.as_ref().map(|()| self.bundle.as_path()).map_err(|error| anyhow!("{error}"))
     }
 
-    /// Lowers every kernel for any OpenCL 1.2 device, and validates the results.
+    /// Lowers for both fallback paths, with wide workers and narrow ones, and validates the results.
     pub fn check_lowering(&self) -> Result<()> {
         let bundle = Bundle::from_bytes(&fs::read(self.bundle()?)?)?;
         validate::lower_and_validate(bundle.spirv(), bundle.kernels())?;
-        Ok(())
+        let cpu =
+            Target { persistent: true, fence: Fence::MemFence, width: 1, ..Target::portable() };
+        Ok(validate::validate_opencl_1_2(&lower(bundle.spirv(), ROOT, &cpu)?.spirv())?)
     }
 
     /// Puts the source and the bundle where `all_in` finds both, with no need of a compiler.

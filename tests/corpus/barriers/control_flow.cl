@@ -3,6 +3,7 @@
 //! expect output = 0x4 1 2 3 0 2 3 0 1 103 100 101 102 0 1 2 3 3 2 1 0
 //! launches 1
 //! foreign
+//! exclude llvm19-O2: its translator loses the sizes of local arguments
 #include "../check.h"
 
 static uint pass_from(local uint* ring, uint source, uint value) {

@@ -3,6 +3,7 @@
 //! expect sums = 1 1 3 1 28 1 528 1 561 1 5050 1 32896 1 33153 1 524800 1
 //! launches 9
 //! foreign
+//! exclude llvm19-O2: its translator loses the sizes of local arguments
 #include "../check.h"
 
 kernel void root(global uint* sums) {

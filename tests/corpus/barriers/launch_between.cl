@@ -6,6 +6,7 @@
 //! checks (6 + 36 + 216) * 3
 //! launches 6 + 36
 //! foreign
+//! exclude llvm19-O2: its translator loses the sizes of local arguments
 #include "../check.h"
 
 static void level(global uint* checks, global uint* totals, local uint* ring, uint depth) {

@@ -4,6 +4,8 @@
 //! checks 2 * 30 * 11
 //! launches 2
 //! foreign
+//! exclude llvm15-O2: its translator rejects vector reductions
+//! exclude llvm19-O2: its translator loses the sizes of local arguments
 #include "../check.h"
 
 typedef struct { uchar tag; ulong wide; private uint* cursor; } Frame;

@@ -7,6 +7,7 @@
 //! expect real = 2.5
 //! checks 4 * 11
 //! foreign
+//! exclude llvm19-O2: its translator loses the sizes of local arguments
 #include "../check.h"
 
 #define UPDATE(cells, id)                                                   \

@@ -1,6 +1,7 @@
 // Exact float constants, comparisons with NaN, contraction turned off, and vector booleans.
 //! checks 25
 //! foreign
+//! exclude llvm15-O2: its translator rejects `freeze`
 #include "../check.h"
 #pragma OPENCL FP_CONTRACT OFF
 

@@ -4,6 +4,7 @@
 //! checks 3 * (2*8 + 8 + 1 + 1 + 1)
 //! launches 3 * (4 + 40 + 2)
 //! foreign
+//! exclude llvm19-O2: its translator loses the sizes of local arguments
 #include "../check.h"
 
 static void diamond(global uint* checks, global uint* cells) {

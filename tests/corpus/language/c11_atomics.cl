@@ -4,6 +4,7 @@
 //! expect cells = 1770 -1770 -1 60 -256 -30 29 120 180 1 60 0
 //! checks 9 + 3 * 4
 //! foreign
+//! exclude llvm19-O2: its translator loses the sizes of local arguments
 #include "../check.h"
 
 atomic_uint visitors = ATOMIC_VAR_INIT(5);

@@ -1,6 +1,8 @@
 // C++ for OpenCL: templates, inheritance, references, operators and lambdas.
 //! std CLC++
 //! foreign
+//! exclude llvm19-O0: its translator leaves the built-ins of C++ for OpenCL undefined
+//! exclude llvm19-O2: its translator leaves the built-ins of C++ for OpenCL undefined
 //! global 4
 //! local 4
 //! checks 4 * 4
@@ -40,8 +42,8 @@ kernel void root(global uint* checks) {
     EXPECT(neighbour, (id ^ 1) + 'n');
     repeat(id + 1, [&](int i) {
         CountsExit guard{exits};
-        total += i;
+        total |= 1 << i;
     });
     EXPECT(exits, id + 1);
-    EXPECT(total, id * (id + 1) / 2);
+    EXPECT(total, (2 << id) - 1);
 }

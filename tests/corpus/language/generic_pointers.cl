@@ -3,6 +3,8 @@
 //! arg cells = int[60]
 //! checks 6 * 16
 //! foreign
+//! exclude llvm19-O2: its translator cannot express vectors of pointers
+//! exclude llvm15-O2: its translator cannot express vectors of pointers
 //! driver-fault intel/native: got 777, expected 124
 #include "../check.h"
 

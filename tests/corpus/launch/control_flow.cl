@@ -5,6 +5,7 @@
 //! expect hits = 4 8 4 220 36 30
 //! launches 16 + 220 + 36 + 6
 //! foreign
+//! exclude llvm15-O2: its translator rejects 2-bit integers
 #include "../check.h"
 
 static void add_later(global uint* cell, uint amount) {

@@ -3,6 +3,7 @@
 //! checks 2 * (4 + 3 + 8 + 5 + 6 + 3*2)
 //! launches 2 * 7
 //! foreign
+//! exclude llvm19-O2: its translator loses the sizes of local arguments
 #include "../check.h"
 
 static void rotate_through(global uint* checks, local uint* ring) {

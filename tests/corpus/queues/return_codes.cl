@@ -1,6 +1,7 @@
 // Invalid launches return the specified codes and start nothing; the run then reports the refusals.
 //! run-error refused
 //! checks 8
+//! exclude intel/native: the driver crashes on invalid launches
 #include "../check.h"
 
 kernel void root(global uint* checks) {

@@ -3,7 +3,6 @@
 //! expect visits = 2x165
 //! checks 2 * 30 * (12 + 13 + 35 + 105)
 //! launches 2 * 4
-//! foreign
 #include "../check.h"
 #include "geometry.h"
 

@@ -6,6 +6,7 @@
 //! expect visits = 1x60 60 60
 //! checks 30 * (60 + 60*2)
 //! launches 60
+//! foreign
 #include "../check.h"
 #include "geometry.h"
 
