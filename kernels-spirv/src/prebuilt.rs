@@ -6,11 +6,13 @@ use crate::{Bundle, Error};
 
 /// The bundle of a built-in workload. It needs no outside tool.
 pub fn workload(workload: &Workload) -> Result<Bundle, Error> {
-    Bundle::from_bytes(match workload.name {
-        "tree" => include_bytes!("../prebuilt/tree.clspawn"),
-        "fanout" => include_bytes!("../prebuilt/fanout.clspawn"),
-        "chain" => include_bytes!("../prebuilt/chain.clspawn"),
-        "uts" => include_bytes!("../prebuilt/uts.clspawn"),
-        name => return Err(Error::Unsupported(format!("the workload `{name}` is not prebuilt"))),
-    })
+    macro_rules! files {
+        ($($name:literal),*) => {
+            match workload.name {
+                $($name => Bundle::from_bytes(include_bytes!(concat!("../prebuilt/", $name, ".clspawn"))),)*
+                name => Err(Error::Unsupported(format!("the workload `{name}` is not prebuilt"))),
+            }
+        };
+    }
+    files!("tree", "fanout", "chain", "uts", "nqueens", "mandelbrot", "quicksort", "bfs", "child")
 }

@@ -1,21 +1,25 @@
 //! Sixteen work-items that each launch many square 2D children.
 
-use super::{Argument, Expected, Job, Workload, number};
+use super::{Argument, Expected, Job, Recipe, Workload, number};
 
 pub const FANOUT: Workload = Workload {
     name: "fanout",
     size_help: "a number of children, a multiple of 16 up to 16000000",
     default_size: "160",
     tiny_size: "16",
-    job,
+    recipe,
 };
 
 const ITEMS: u32 = 16;
 const MIN_SIDE: u32 = 16;
 const MAX_SIDE: u32 = 256;
 
-fn job(size: &str) -> Option<Job> {
+fn recipe(size: &str) -> Option<Recipe> {
     let children = number(size, ITEMS..=16_000_000).filter(|count| count % ITEMS == 0)?;
+    Some(Box::new(move || job(children)))
+}
+
+fn job(children: u32) -> Job {
     let scatter = |child: u32| child.wrapping_mul(0x9e37_79b9) >> 8;
     let sides: Vec<u32> =
         (0..children).map(|child| MIN_SIDE + scatter(child) % (MAX_SIDE - MIN_SIDE + 1)).collect();
@@ -27,7 +31,7 @@ fn job(size: &str) -> Option<Job> {
     }
     let cells = (0..MAX_SIDE * MAX_SIDE)
         .map(|cell| wider_than[(cell / MAX_SIDE).max(cell % MAX_SIDE) as usize]);
-    Some(Job {
+    Job {
         kernel: "fanout",
         items: ITEMS as usize,
         arguments: vec![
@@ -38,6 +42,6 @@ fn job(size: &str) -> Option<Job> {
             ),
             ("children", Argument::Uint(children / ITEMS)),
         ],
-        launches: children.into(),
-    })
+        launches: Some(children.into()),
+    }
 }

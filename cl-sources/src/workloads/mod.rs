@@ -1,23 +1,54 @@
 //! The built-in workloads: their sources, their inputs, and answers worked out without OpenCL.
 
+mod bfs;
 mod chain;
+mod child;
 mod fanout;
+mod job;
+mod mandelbrot;
+mod nqueens;
+mod quicksort;
+mod random;
 mod tree;
 mod uts;
 
 use std::str::FromStr;
 
-/// Every file of the workloads' OpenCL C, as name and text.
-pub const SOURCES: [(&str, &str); 5] = [
-    ("tree.cl", include_str!("../../workloads/tree.cl")),
-    ("fanout.cl", include_str!("../../workloads/fanout.cl")),
-    ("chain.cl", include_str!("../../workloads/chain.cl")),
-    ("uts.cl", include_str!("../../workloads/uts.cl")),
-    ("uts_node.h", include_str!("../../workloads/uts_node.h")),
+pub use job::{Argument, Expected, Job};
+pub use mandelbrot::mandelbrot_colours;
+
+macro_rules! files {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../workloads/", $name)))),*] };
+}
+
+/// The headers that the workloads share with their peers, as name and text.
+pub const HEADERS: &[(&str, &str)] = files![
+    "bfs_graph.h",
+    "child_items.h",
+    "mandelbrot_pixels.h",
+    "nqueens_board.h",
+    "quicksort_steps.h",
+    "uts_node.h"
 ];
 
 /// All workloads.
-pub const ALL: [&Workload; 4] = [&tree::TREE, &fanout::FANOUT, &chain::CHAIN, &uts::UTS];
+pub const ALL: [&Workload; 9] = [
+    &tree::TREE,
+    &fanout::FANOUT,
+    &chain::CHAIN,
+    &uts::UTS,
+    &nqueens::NQUEENS,
+    &mandelbrot::MANDELBROT,
+    &quicksort::QUICKSORT,
+    &bfs::BFS,
+    &child::CHILD,
+];
+
+/// Those that `clspawn compare` runs unless it is told which.
+pub const BASIC: [&Workload; 4] = [&tree::TREE, &fanout::FANOUT, &chain::CHAIN, &uts::UTS];
+
+/// Makes a job. That can take seconds, so it is apart from reading the size.
+type Recipe = Box<dyn FnOnce() -> Job>;
 
 /// A program that can be run at many sizes.
 #[derive(Debug)]
@@ -30,7 +61,7 @@ pub struct Workload {
     pub default_size: &'static str,
     /// A size that suits a simulator.
     pub tiny_size: &'static str,
-    job: fn(&str) -> Option<Job>,
+    recipe: fn(&str) -> Option<Recipe>,
 }
 
 impl Workload {
@@ -41,7 +72,11 @@ impl Workload {
 
     /// The launch and the answer at `size`.
     pub fn job(&'static self, size: &str) -> Result<Job, Error> {
-        (self.job)(size).ok_or_else(|| Error::Size { workload: self, size: size.into() })
+        Ok(self.recipe(size)?())
+    }
+
+    fn recipe(&'static self, size: &str) -> Result<Recipe, Error> {
+        (self.recipe)(size).ok_or_else(|| Error::Size { workload: self, size: size.into() })
     }
 }
 
@@ -67,91 +102,14 @@ impl FromStr for Choice {
     fn from_str(text: &str) -> Result<Self, Error> {
         let (name, size) = text.split_once(':').map_or((text, None), |(n, s)| (n, Some(s.into())));
         let workload = Workload::named(name).ok_or_else(|| Error::Name(name.into()))?;
-        let choice = Self { workload, size };
-        choice.job().map(|_| choice)
+        size.as_deref().map(|size| workload.recipe(size)).transpose()?;
+        Ok(Self { workload, size })
     }
 }
 
-/// One launch of a workload's root kernel, and what it must produce.
-#[derive(Debug)]
-pub struct Job {
-    /// The root kernel.
-    pub kernel: &'static str,
-    /// Its one-dimensional range.
-    pub items: usize,
-    /// Its arguments in order, with their names.
-    pub arguments: Vec<(&'static str, Argument)>,
-    /// How many launches the device makes.
-    pub launches: u64,
-}
-
-/// The value of a kernel argument.
-#[derive(Debug)]
-pub enum Argument {
-    /// A `global uint*`.
-    Buffer {
-        /// The content before the run.
-        initial: Vec<u32>,
-        /// The content after it.
-        expected: Expected,
-    },
-    /// A `uint`.
-    Uint(u32),
-    /// A `double`.
-    Double(f64),
-}
-
-impl Argument {
-    /// A buffer of zeros that must end as `words`.
-    fn output(words: Vec<u32>) -> Self {
-        Self::Buffer { initial: vec![0; words.len()], expected: Expected::Words(words) }
-    }
-}
-
-/// What a buffer must hold after a run.
-#[derive(Debug)]
-pub enum Expected {
-    /// Exactly these words.
-    Words(Vec<u32>),
-    /// Words with this sum.
-    Sum(u64),
-}
-
-impl Job {
-    /// Checks the content of the buffer arguments, in their order, after a run.
-    pub fn check(&self, buffers: &[Vec<u32>]) -> Result<(), Error> {
-        let mut buffers = buffers.iter();
-        for (name, argument) in &self.arguments {
-            let Argument::Buffer { initial, expected } = argument else { continue };
-            let found = buffers.next().map_or(&[][..], Vec::as_slice);
-            same(format_args!("the length of {name}"), found.len() as u64, initial.len() as u64)?;
-            match expected {
-                Expected::Words(words) => {
-                    for (index, (&found, &expected)) in found.iter().zip(words).enumerate() {
-                        same(format_args!("{name}[{index}]"), found.into(), expected.into())?;
-                    }
-                }
-                Expected::Sum(sum) => {
-                    let found = found.iter().copied().map(u64::from).sum();
-                    same(format_args!("the sum of {name}"), found, *sum)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Checks the number of launches that a run reported.
-    pub fn check_launches(&self, launches: u64) -> Result<(), Error> {
-        same(format_args!("the number of launches"), launches, self.launches)
-    }
-}
-
-fn same(what: std::fmt::Arguments, found: u64, expected: u64) -> Result<(), Error> {
-    if found == expected {
-        Ok(())
-    } else {
-        Err(Error::Wrong { what: what.to_string(), found, expected })
-    }
+/// Splits `SIZE/CUTOFF`.
+fn split_cutoff(text: &str) -> (&str, Option<&str>) {
+    text.split_once('/').map_or((text, None), |(size, cutoff)| (size, Some(cutoff)))
 }
 
 /// A whole number within `range`.
@@ -218,7 +176,10 @@ mod tests {
 
     #[test]
     fn bad_names_and_sizes_are_refused() {
-        for text in ["trees", "tree:", "tree:-1", "tree:99", "chain:0x5", "chain:5x", "uts:T9"] {
+        for text in ["trees", "tree:", "tree:-1", "tree:99", "chain:0x5", "chain:5x", "uts:T9"]
+            .into_iter()
+            .chain(["nqueens:8/9", "mandelbrot:100", "quicksort:9/1", "bfs:kron", "bfs:road-9/"])
+        {
             assert!(text.parse::<Choice>().is_err(), "{text}");
         }
     }

@@ -1,13 +1,13 @@
 //! Unbalanced Tree Search, with one launch per inner node.
 
-use super::{Argument, Expected, Job, Workload};
+use super::{Argument, Expected, Job, Recipe, Workload};
 
 pub const UTS: Workload = Workload {
     name: "uts",
     size_help: "a tree: T1, T1L, T1XL, T3, T3L, geo-small, geo-tiny, bin-small or bin-tiny",
     default_size: "bin-small",
     tiny_size: "bin-tiny",
-    job,
+    recipe,
 };
 
 /// `COUNTERS` of `uts_node.h`.
@@ -64,8 +64,12 @@ const TREES: [Tree; 9] = [
     Tree { name: "bin-tiny", shape: binomial(40, 0.1, 8), seed: 42, known: None },
 ];
 
-fn job(size: &str) -> Option<Job> {
+fn recipe(size: &str) -> Option<Recipe> {
     let tree = TREES.iter().find(|tree| tree.name.eq_ignore_ascii_case(size))?;
+    Some(Box::new(|| job(tree)))
+}
+
+fn job(tree: &Tree) -> Job {
     let totals = tree.known.unwrap_or_else(|| search(tree));
     let counts =
         Argument::Buffer { initial: vec![0; COUNTERS], expected: Expected::Sum(totals.nodes - 1) };
@@ -91,7 +95,7 @@ fn job(size: &str) -> Option<Job> {
             "uts_geometric"
         }
     };
-    Some(Job { kernel, items: 1, arguments, launches: totals.inner_nodes })
+    Job { kernel, items: 1, arguments, launches: Some(totals.inner_nodes) }
 }
 
 fn log_ratio(mean: f64) -> f64 {

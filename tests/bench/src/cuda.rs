@@ -53,7 +53,7 @@ impl Program {
             command.arg(match argument {
                 Argument::Uint(value) => value.to_string(),
                 Argument::Double(value) => value.to_string(),
-                Argument::Buffer { initial, .. } => {
+                Argument::Buffer { initial, .. } | Argument::Unchecked(initial) => {
                     let file = self.path.with_extension(name);
                     fs::write(&file, bytemuck::cast_slice(initial))?;
                     let text = format!("@{}", file.display());

@@ -71,7 +71,7 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    for (name, text) in workloads::SOURCES.into_iter().chain(cuda::SOURCES) {
+    for (name, text) in workloads::HEADERS.iter().copied().chain(cuda::SOURCES) {
         fs::write(folder.path().join(name), text)?;
     }
     let mut table = Table::default();

@@ -37,7 +37,7 @@ const fn cpu(name: &'static str, workload: &'static str, peers: &'static [(Peer,
     Row { name, machine: Machine::IntelCpu, workload, peers }
 }
 
-pub const ROWS: [Row; 11] = [
+pub const ROWS: [Row; 23] = [
     gpu("tree", "tree:18", &[(CDP, &[300.0, 1000.0])]),
     gpu("fanout", "fanout:16000", &[(CDP, &[3.0, 10.0]), (FLATTENED, &[])]),
     gpu("chain-256", "chain:10000x256", &[(CDP, &[10.0]), (GRAPH, &[2.0])]),
@@ -45,6 +45,18 @@ pub const ROWS: [Row; 11] = [
     gpu("uts-t3", "uts:T3", &[(CDP, &[30.0]), (LEVELS, &[1.0]), (COOPERATIVE, &[2.0])]),
     gpu("uts-t3l", "uts:T3L", &[(LEVELS, &[]), (COOPERATIVE, &[2.0])]),
     gpu("uts-t1l", "uts:T1L", &[(LEVELS, &[2.0]), (COOPERATIVE, &[])]),
+    gpu("nqueens", "nqueens:16", &[]),
+    gpu("mandelbrot", "mandelbrot:8192", &[]),
+    gpu("quicksort", "quicksort:10000000", &[]),
+    gpu("bfs-kron", "bfs:kron-20", &[]),
+    gpu("bfs-road", "bfs:road-1024", &[]),
+    gpu("child-compute", "child:compute-4194304", &[]),
+    gpu("child-memory", "child:memory-134217728", &[]),
+    cpu("cpu-nqueens", "nqueens:13", &[(Peer::Native, &[1.0])]),
+    cpu("cpu-mandelbrot", "mandelbrot:2048", &[(Peer::Native, &[1.0])]),
+    cpu("cpu-quicksort", "quicksort:1000000", &[(Peer::Native, &[1.0])]),
+    cpu("cpu-bfs-kron", "bfs:kron-17", &[(Peer::Native, &[1.0])]),
+    cpu("cpu-bfs-road", "bfs:road-512", &[(Peer::Native, &[1.0])]),
     cpu("cpu-tree", "tree:18", &[(Peer::Native, &[5.0, 10.0])]),
     // The native peer overflows its stack at about 10,000 links.
     cpu("cpu-chain", "chain:2000x256", &[(Peer::Native, &[5.0, 10.0])]),

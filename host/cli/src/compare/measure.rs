@@ -71,7 +71,9 @@ fn repeat(most: u32, mut run: impl FnMut(bool) -> Result<Report>) -> Result<Vec<
 
 fn run_job(program: &Program, job: &Job, route: Route) -> Result<Report> {
     let buffers = job.arguments.iter().map(|(_, argument)| match argument {
-        workloads::Argument::Buffer { initial, .. } => program.device().buffer(initial).map(Some),
+        workloads::Argument::Buffer { initial, .. } | workloads::Argument::Unchecked(initial) => {
+            program.device().buffer(initial).map(Some)
+        }
         _ => Ok(None),
     });
     let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
@@ -79,12 +81,17 @@ fn run_job(program: &Program, job: &Job, route: Route) -> Result<Report> {
         job.arguments.iter().zip(&buffers).filter_map(|((_, value), buffer)| match *value {
             workloads::Argument::Uint(number) => Some(number.into()),
             workloads::Argument::Double(number) => Some(number.into()),
-            workloads::Argument::Buffer { .. } => buffer.as_ref().map(Argument::from),
+            _ => buffer.as_ref().map(Argument::from),
         });
     let launch = arguments.fold(program.kernel(job.kernel)?, Launch::arg);
     let report = route.apply(launch).run(job.items)?;
 
-    let results = buffers.iter().flatten().map(|buffer| buffer.read());
+    let results = buffers
+        .iter()
+        .zip(&job.arguments)
+        .filter(|(_, (_, a))| matches!(a, workloads::Argument::Buffer { .. }))
+        .flat_map(|(b, _)| b)
+        .map(|buffer| buffer.read());
     job.check(&results.collect::<Result<Vec<_>, _>>()?)?;
     if !route.untouched {
         job.check_launches(report.launches)?;

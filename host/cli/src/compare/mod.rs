@@ -26,7 +26,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = format!("{}\n\n{EXAMPLES}", subject::help()))]
 pub(crate) struct Options {
-    /// Workloads, as NAME or NAME:SIZE, or one FILE with its launch options [default: all workloads]
+    /// Workloads, as NAME or NAME:SIZE, or `all`, or one FILE with its launch options [default: tree fanout chain uts]
     #[arg(value_name = "WORKLOAD|FILE")]
     subjects: Vec<String>,
     /// Only this device: an index, or part of a platform's or device's name. It may be repeated

@@ -37,7 +37,10 @@ impl Subject {
             names if describes_a_launch || names.iter().any(|name| is_file(name)) => Err(
                 wrong_usage("give either workloads, as NAME:SIZE, or one FILE with launch options"),
             ),
-            [] => workloads::ALL.iter().map(|workload| Self::workload(workload.name)).collect(),
+            [] => workloads::BASIC.iter().map(|workload| Self::workload(workload.name)).collect(),
+            [all] if all == "all" => {
+                workloads::ALL.iter().map(|workload| Self::workload(workload.name)).collect()
+            }
             names => names.iter().map(|name| Self::workload(name)).collect(),
         }
     }
@@ -92,7 +95,7 @@ fn is_file(text: &str) -> bool {
 pub(super) fn help() -> String {
     let line = |workload: &Workload| {
         let Workload { name, size_help, default_size, .. } = workload;
-        format!("  {name:<7} {size_help} [default: {default_size}]")
+        format!("  {name:<10} {size_help} [default: {default_size}]")
     };
     format!("Workloads and their sizes:\n{}", workloads::ALL.map(line).join("\n"))
 }
