@@ -53,13 +53,17 @@ impl Bundle {
     }
 
     /// Opens a bundle, SPIR-V or OpenCL C, told apart by their contents, and returns it with
-    /// clang's warnings. `compiler` is used only for OpenCL C.
+    /// any warnings. `compiler` is used only for OpenCL C.
     pub fn open(path: impl AsRef<Path>, compiler: &Compiler) -> Result<(Self, String), Error> {
         let bytes = files::read(path.as_ref())?;
+        let unused = match compiler.has_defines() {
+            true => "warning: the file is compiled already, so the macros have no effect",
+            false => "",
+        };
         if bytes.first() == MAGIC.first() {
-            Ok((Self::from_bytes(&bytes)?, String::new()))
+            Ok((Self::from_bytes(&bytes)?, unused.to_owned()))
         } else if words::is_spirv(&bytes) {
-            Ok((Self::from_spirv(&words::from_bytes(&bytes)?)?, String::new()))
+            Ok((Self::from_spirv(&words::from_bytes(&bytes)?)?, unused.to_owned()))
         } else {
             let mut compiled = compiler.compile(path)?;
             let warnings = std::mem::take(&mut compiled.warnings);

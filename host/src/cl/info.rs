@@ -142,7 +142,8 @@ fn keeping_driver_list<T>(load: impl FnOnce() -> T) -> T {
     const VARIABLE: &str = "OCL_ICD_FILENAMES";
     let before = std::env::var_os(VARIABLE);
     let result = load();
-    if let Some(whole) = before.filter(|before| std::env::var_os(VARIABLE).as_ref() != Some(before)) {
+    if let Some(whole) = before.filter(|before| std::env::var_os(VARIABLE).as_ref() != Some(before))
+    {
         // SAFETY: the variable exists, so this swaps one pointer and frees nothing that another
         // thread may be reading. The loader has just written to the same variable with no lock.
         unsafe { std::env::set_var(VARIABLE, whole) };

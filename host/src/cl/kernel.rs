@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use cl3::info_type::InfoType;
 use cl3::kernel::{
-    CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
-    CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, release_kernel,
+    CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, release_kernel,
 };
 
 use super::{Context, Handle, Memory, failed};
@@ -39,11 +38,6 @@ impl Kernel {
     /// The largest group that this kernel can run with.
     pub fn max_group_size(&self) -> Result<usize> {
         self.query(CL_KERNEL_WORK_GROUP_SIZE).map(InfoType::to_size)
-    }
-
-    /// The warp or wavefront width, or the driver's nearest notion.
-    pub fn preferred_group_multiple(&self) -> Result<usize> {
-        self.query(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).map(InfoType::to_size)
     }
 
     /// The bytes of local memory that a group uses, with the local arguments set so far.

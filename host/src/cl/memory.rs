@@ -4,7 +4,7 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use cl3::memory::{CL_MEM_READ_WRITE, release_mem_object};
-use cl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_bool};
+use cl3::types::CL_BLOCKING;
 
 use super::{Context, Handle};
 use crate::Result;
@@ -33,28 +33,42 @@ impl Memory {
 
     /// Reads once the commands before it have finished, and waits for that.
     pub fn read(&self, offset: usize, into: &mut [u8]) -> Result<()> {
-        self.enqueue_read(CL_BLOCKING, offset, into)
-    }
-
-    /// Queues a read.
-    ///
-    /// # Safety
-    /// `into` must stay valid and untouched until the queue has got past this command.
-    pub unsafe fn read_later(&self, offset: usize, into: *mut [u8]) -> Result<()> {
-        self.enqueue_read(CL_NON_BLOCKING, offset, into)
+        if into.is_empty() {
+            return Ok(());
+        }
+        let (queue, raw) = (self.context.queue()?, self.handle.raw());
+        let (size, into) = (into.len(), into.as_mut_ptr().cast());
+        call!(clEnqueueReadBuffer(
+            queue,
+            raw,
+            CL_BLOCKING,
+            offset,
+            size,
+            into,
+            0,
+            null(),
+            null_mut()
+        ))
     }
 
     /// Writes, and waits until `from` is no longer needed.
     pub fn write(&self, offset: usize, from: &[u8]) -> Result<()> {
-        self.enqueue_write(CL_BLOCKING, offset, from)
-    }
-
-    /// Queues a write.
-    ///
-    /// # Safety
-    /// `from` must stay valid and unchanged until the queue has got past this command.
-    pub unsafe fn write_later(&self, offset: usize, from: *const [u8]) -> Result<()> {
-        self.enqueue_write(CL_NON_BLOCKING, offset, from)
+        if from.is_empty() {
+            return Ok(());
+        }
+        let (queue, raw) = (self.context.queue()?, self.handle.raw());
+        let (size, from) = (from.len(), from.as_ptr().cast());
+        call!(clEnqueueWriteBuffer(
+            queue,
+            raw,
+            CL_BLOCKING,
+            offset,
+            size,
+            from,
+            0,
+            null(),
+            null_mut()
+        ))
     }
 
     /// Queues a fill. `pattern`'s length is a power of two up to 128 that divides offset and size.
@@ -86,42 +100,6 @@ impl Memory {
             offset,
             target_offset,
             size,
-            0,
-            null(),
-            null_mut()
-        ))
-    }
-
-    fn enqueue_read(&self, wait: cl_bool, offset: usize, into: *mut [u8]) -> Result<()> {
-        if into.is_empty() {
-            return Ok(());
-        }
-        let (queue, raw, size) = (self.context.queue()?, self.handle.raw(), into.len());
-        call!(clEnqueueReadBuffer(
-            queue,
-            raw,
-            wait,
-            offset,
-            size,
-            into.cast(),
-            0,
-            null(),
-            null_mut()
-        ))
-    }
-
-    fn enqueue_write(&self, wait: cl_bool, offset: usize, from: *const [u8]) -> Result<()> {
-        if from.is_empty() {
-            return Ok(());
-        }
-        let (queue, raw, size) = (self.context.queue()?, self.handle.raw(), from.len());
-        call!(clEnqueueWriteBuffer(
-            queue,
-            raw,
-            wait,
-            offset,
-            size,
-            from.cast(),
             0,
             null(),
             null_mut()

@@ -1,4 +1,4 @@
-//! A thin layer over the OpenCL API, which is loaded at run time. All `unsafe` code is here.
+//! A thin layer over the OpenCL API, which is loaded at run time.
 //!
 //! It calls the driver itself where opencl3's wrappers would do harm: they make an event for
 //! every command, lose the log of a failed build, and panic when a release fails.

@@ -77,6 +77,10 @@ impl Compiler {
         self
     }
 
+    pub(crate) fn has_defines(&self) -> bool {
+        !self.defines.is_empty()
+    }
+
     /// Compiles a file. It need not have kernels, and may call functions that it does not define.
     pub fn compile(&self, path: impl AsRef<Path>) -> Result<Compiled, Error> {
         let path = path.as_ref();

@@ -9,6 +9,9 @@ use crate::Error;
 /// LLVM releases to look for on PATH, the tested ones first.
 const VERSIONS: [u32; 8] = [19, 15, 18, 17, 16, 20, 21, 22];
 
+/// How LLVM's programs begin the backtrace of a crash.
+const CRASH_REPORT: &str = "PLEASE submit a bug report";
+
 /// An outside program.
 pub(super) struct Tool {
     name: &'static str,
@@ -78,9 +81,12 @@ impl Tool {
         if output.status.success() {
             return Ok((output.stdout, diagnostics));
         }
-        if output.status.code().is_none() || diagnostics.is_empty() {
-            let ending = format!("{} ended with {}", self.name, output.status);
-            diagnostics = format!("{ending}\n{diagnostics}").trim_end().to_owned();
+        if let Some(backtrace) = diagnostics.find(CRASH_REPORT) {
+            diagnostics.truncate(backtrace);
+            diagnostics += "it crashed, which is a fault of its own, on something in this file";
+        } else if output.status.code().is_none() || diagnostics.is_empty() {
+            diagnostics =
+                format!("{diagnostics}\nit ended with {}", output.status).trim().to_owned();
         }
         Err(Error::Compile { tool: self.name, file: file.display().to_string(), diagnostics })
     }
