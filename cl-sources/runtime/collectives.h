@@ -20,16 +20,18 @@ ulong clspawn_collect(uint scan, uint how, uint number, ulong value, ulong ident
   exchange()[ITEM->local_linear_id] = value;
   clspawn_rendezvous();
 
-  if (ITEM->local_linear_id % segment == 0) {
+  if (WIDTH == 1 ? ITEM->local_linear_id == 0 : ITEM->local_linear_id % segment == 0) {
     ulong sum = exchange()[ITEM->local_linear_id];
     uint end = lesser(ITEM->local_linear_id + segment, group_items());
-    for (uint i = ITEM->local_linear_id + 1; i < end; i++) exchange()[i] = sum = combine(how, number, sum, exchange()[i]);
+    ROLLED for (uint i = ITEM->local_linear_id + 1; i < end; i++)
+      exchange()[i] = sum = combine(how, number, sum, exchange()[i]);
   }
   clspawn_rendezvous();
 
   uint count = scan == Scan_Reduce ? group_items() : ITEM->local_linear_id + (scan == Scan_Inclusive);
   ulong result = count ? exchange()[count - 1] : identity;
-  for (uint end = segment; end < count; end += segment) result = combine(how, number, exchange()[end - 1], result);
+  ROLLED for (uint end = segment; WIDTH > 1 && end < count; end += segment)
+    result = combine(how, number, exchange()[end - 1], result);
   clspawn_rendezvous();
   return result;
 }

@@ -32,7 +32,7 @@ static bool is_event(ulong event) {
   return event >> 32 == EVENT_TAG && (uint)event < STATE->launch.pools[Pool_Cells].capacity;
 }
 
-// Item.
+// Item. The pool may move while it waits, so no pointer into it may be kept across this or any yield.
 static uint await_cell(void) {
   for (;;) {
     uint index = pool_take(Pool_Cells);
@@ -116,8 +116,9 @@ static void count_off(uint index, bool failed) {
 
 // Item. Makes the launch in cell `waiter` wait for `event`; false if that has already completed.
 static bool subscribe(uint waiter, uint event) {
+  uint link = await_cell();
   global uint* waiters = &cell_at(event)->waiters;
-  uint link = await_cell(), head = peek(waiters);
+  uint head = peek(waiters);
   poke(&cell_at(link)->settle, waiter);
   // A failed exchange means that another lane got through, so this cannot spin for ever.
   while (head < CLOSED) {

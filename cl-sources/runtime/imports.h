@@ -6,6 +6,7 @@ uint clspawn_area(uint area);
 uint clspawn_root_task(void);
 
 #define WIDTH clspawn_setting(Setting_Width)
+#define CROWD clspawn_setting(Setting_Crowd)
 #define PERSISTENT clspawn_setting(Setting_Persistent)
 #define RESUMES clspawn_setting(Setting_Resumes)
 #define DEFERS clspawn_setting(Setting_Defers)
@@ -33,6 +34,9 @@ uint clspawn_dispatch(uint task_index, uint first, uint end, uint pass);
 uint clspawn_task(void);
 ulong clspawn_range(uint field);
 uint clspawn_task_body(uint resume_point);
+// The same code with the device's own barriers, if the task has that form.
+uint clspawn_has_whole_body(void);
+void clspawn_whole_body(void);
 
 // In a task: suspends the item until the worker has made room, or until its group has arrived.
 void clspawn_yield(void);
@@ -43,5 +47,7 @@ void clspawn_device_fence(void);
 void clspawn_program_fence(void);
 void clspawn_group_fence(void);
 void clspawn_lane_barrier(void);
+uint clspawn_acquire(const global uint* word);
 uint clspawn_lane(void);
+uint clspawn_global_id(uint dimension);
 ulong clspawn_clock(void);

@@ -25,7 +25,7 @@ static uint run_ungrouped(uint first, uint end, uint pass, bool line, bool plane
   Triple size = ITEM->range.size;
   Triple at = unflatten(first, size, line, plane), step = unflatten(WIDTH, size, line, plane);
   uint waits = 0;
-  for (uint i = first; i < end;) {
+  ROLLED for (uint i = first; i < end;) {
     uint row = WIDTH > 1 ? 1 : line ? end - i : lesser(end - i, size.x - at.x), k = 0;
     do {
       ITEM->id = (Triple){at.x + k, at.y, at.z};
@@ -44,7 +44,7 @@ static uint run_ungrouped(uint first, uint end, uint pass, bool line, bool plane
 static uint run_grouped(uint first, uint end, uint pass, bool line, bool plane) {
   Triple size = ITEM->range.size, full = ITEM->range.group;
   uint pitch = RECORD->pitch, waits = 0;
-  for (uint i = first; i < end;) {
+  ROLLED for (uint i = first; i < end;) {
     uint group_index = i / pitch, linear = i - group_index * pitch;
     Triple group = unflatten(group_index, ITEM->groups, line, plane);
     Triple origin = {group.x * full.x, group.y * full.y, group.z * full.z};
@@ -53,13 +53,17 @@ static uint run_grouped(uint first, uint end, uint pass, bool line, bool plane) 
     ITEM->group_id = group;
     ITEM->local_size = extent;
     uint items = group_items(), group_start = i - linear;
-    for (; linear < items; linear += WIDTH) {
+    ROLLED for (; linear < items; linear += WIDTH) {
       Triple at = unflatten(linear, extent, line, plane);
       ITEM->local_linear_id = linear;
       ITEM->local_id = at;
       ITEM->id = (Triple){origin.x + at.x, origin.y + at.y, origin.z + at.z};
       ITEM->slot = LANE + (group_start + linear - first);
-      waits |= run_item(pass);
+      // A group that fills the worker exactly needs no state machine.
+      if (clspawn_has_whole_body() && items == WIDTH && pitch == WIDTH)
+        clspawn_whole_body();
+      else
+        waits |= run_item(pass);
     }
     // On to this lane's first slot in a later group.
     i = group_start + linear;
@@ -68,20 +72,35 @@ static uint run_grouped(uint first, uint end, uint pass, bool line, bool plane) 
   return waits;
 }
 
+static Range task_range(void) {
+  if (clspawn_task() == clspawn_root_task()) return root_range();
+  return (Range){clspawn_range(0),
+                 clspawn_range(1),
+                 {clspawn_range(2), clspawn_range(3), clspawn_range(4)},
+                 {clspawn_range(5), clspawn_range(6), clspawn_range(7)},
+                 clspawn_range(8),
+                 clspawn_range(9),
+                 clspawn_range(10)};
+}
+
+// In `RECORD` only: its `join` is this plus the entry of `Control.direct` that it goes to.
+#define FOR_THE_HOST 0x40000000u
+
+// Lane. Hands the launch in `RECORD` to the host.
+static uint export_launch(void) {
+  global Direct* direct = &STATE->control->direct[RECORD->join - FOR_THE_HOST];
+  Triple size = ITEM->range.size;
+  *(global uint4*)direct = (uint4)(size.x, size.y, size.z, RECORD->task);
+  clspawn_store_record((global uint4*)direct->record);
+  return 0;
+}
+
 // Lane. Runs every `WIDTH`th slot of `RECORD` from `first`. The compiler copies it for each task.
 uint clspawn_run_items(uint first, uint end, uint pass) {
   uint task = clspawn_task();
   if (!(task & TASK_RESUMABLE) && pass != Pass_First) return 0;
-  if (task == clspawn_root_task())
-    ITEM->range = root_range();
-  else
-    ITEM->range = (Range){clspawn_range(0),
-                          clspawn_range(1),
-                          {clspawn_range(2), clspawn_range(3), clspawn_range(4)},
-                          {clspawn_range(5), clspawn_range(6), clspawn_range(7)},
-                          clspawn_range(8),
-                          clspawn_range(9),
-                          clspawn_range(10)};
+  ITEM->range = task_range();
+  if ((task & TASK_DIRECT) && task != clspawn_root_task() && RECORD->join) return LANE == 0 ? export_launch() : 0;
   Grid grid = grid_of(&ITEM->range, task);
   ITEM->range.group = grid.group;
   ITEM->groups = grid.groups;

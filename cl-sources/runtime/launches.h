@@ -18,7 +18,7 @@ static int check_range(const Range* range) {
 
 static int check_waits(uint count, const ulong* events) {
   if ((count == 0) != (events == 0)) return CLK_INVALID_EVENT_WAIT_LIST;
-  for (uint i = 0; i < count; i++)
+  ROLLED for (uint i = 0; i < count; i++)
     if (!is_event(events[i])) return CLK_INVALID_EVENT_WAIT_LIST;
   return CLK_SUCCESS;
 }
@@ -29,7 +29,7 @@ static global uint4* place(Header* header, uint resumable, uint wait_count, cons
   if (header->owner) atomic_inc(&cell_at(header->owner)->pending);
   uint cell = wait_count || event ? new_event(header->owner, event ? 2 : 1, wait_count + 1) : 0;
   // The extra count in `unmet` lasts until this item has ended. `event` may point into `waits`.
-  for (uint i = 0; wait_count && i < wait_count; i++)
+  ROLLED for (uint i = 0; wait_count && i < wait_count; i++)
     if (!subscribe(cell, waits[i])) atomic_dec(&cell_at(cell)->unmet);
   // An event that nobody asked for owns nothing, or a chain of joins would keep all of its cells.
   if (event) {

@@ -17,7 +17,7 @@ static bool take_pages(uint count) {
   FOR_LANES(i, count) SHARED->scratch[i] = pool_take(Pool_Pages);
   sync();
   bool complete = true;
-  for (uint i = 0; i < count; i++) complete &= SHARED->scratch[i] != 0;
+  ROLLED for (uint i = 0; i < count; i++) complete &= SHARED->scratch[i] != 0;
   if (!complete) FOR_LANES(i, count) if (SHARED->scratch[i]) pool_give(Pool_Pages, SHARED->scratch[i]);
   return complete;
 }

@@ -4,11 +4,11 @@
 // the round. A launch wider than the worker runs alone; a large one is held and run in chunks.
 
 // Worker. The lane's record among those that fit into the lanes, and its slot in that record.
-static const global uint4* find_packed(uint* slot, bool* active) {
+static const global uint4* find_packed(uint* slot, bool* active, bool takes_all) {
   Worker* worker = WORKER;
   // Records are found by how far their start is from the top, in weight and in position.
   uint low = 1, high = lesser(stack_depth(), WIDTH);
-  while (low < high) {
+  ROLLED while (low < high) {
     uint middle = (low + high) / 2;
     if (worker->weight_top - weight_below(worker->top - middle) > LANE)
       high = middle;
@@ -19,7 +19,7 @@ static const global uint4* find_packed(uint* slot, bool* active) {
   uint reach = worker->weight_top - weight_below(position);
   *slot = LANE - (low == 1 ? 0 : worker->weight_top - weight_below(position + 1));
   *active = LANE < reach && reach <= WIDTH;
-  bool last = *active && LANE + 1 == reach &&
+  bool last = !takes_all && *active && LANE + 1 == reach &&
               (position == worker->bottom || worker->weight_top - weight_below(position - 1) > WIDTH);
   if (last) {
     SHARED->cut[0] = position;
@@ -54,6 +54,15 @@ static Share take_chunk(void) {
   return (Share){begin + LANE, worker->cursor, finished && LANE == 0 ? closing_owner() : 0};
 }
 
+// Worker. Whether the launch in `RECORD` is better run as a kernel of its own; if so, marks it.
+static bool goes_to_host(uint task, uint slots) {
+  if (!(task & TASK_DIRECT) || RECORD->begin || (EVENTS && RECORD->owner) || slots / grain_of(task) < STATE->launch.direct_grains)
+    return false;
+  uint entry = from_first_lane(LANE == 0 ? atomic_inc(&PROGRESS->direct) : 0);
+  if (entry < DIRECT_LAUNCHES) RECORD->join = FOR_THE_HOST + entry;
+  return entry < DIRECT_LAUNCHES;
+}
+
 // Worker. Pops the record in `RECORD`. False if it cannot simply run as one round.
 static bool take_alone(void) {
   Worker* worker = WORKER;
@@ -66,6 +75,7 @@ static bool take_alone(void) {
     if (RECORD->begin) give_page(RECORD->begin);
     return false;
   }
+  if (goes_to_host(task, slots)) return true;
   if (!RECORD->join && (slots == RECORD->pitch || (slots <= chunk_of(task) && slots / 2 < grain_of(task)))) return true;
   sync();
   if (LANE == 0) clspawn_store_record(AREA(uint4, Held));
@@ -74,6 +84,7 @@ static bool take_alone(void) {
   worker->cursor = RECORD->begin;
   worker->limit = RECORD->end;
   worker->join = DEFERS ? RECORD->join : 0;
+  worker->meetings = 0;
   return false;
 }
 
@@ -87,8 +98,8 @@ static bool begin_round(Share* share) {
   uint slot = 0;
   bool active = true;
   clspawn_load_record(resuming  ? suspended_lane()
-                      : holding ? AREA(uint4, Held)
-                      : packed  ? find_packed(&slot, &active)
+                      : holding ? held_record()
+                      : packed  ? find_packed(&slot, &active, false)
                                 : stack_record(worker->top - 1));
   if (resuming) {
     *share = *(global Share*)(suspended_lane() + RECORD_QUADS);
@@ -110,6 +121,20 @@ static bool begin_round(Share* share) {
   return true;
 }
 
+// Worker. The same when the whole stack fits into the lanes and nothing else is going on.
+static Share begin_quick_round(void) {
+  uint slot;
+  bool active;
+  clspawn_load_record(find_packed(&slot, &active, true));
+  // The new stack starts far from these records, so nobody has to wait until all have been read.
+  WORKER->bottom = WORKER->top = WORKER->bottom + STACK_RECORDS / 2;
+  WORKER->weight_bottom = WORKER->weight_top;
+  mark_base();
+  if (RESUMES) sync();
+  uint first = RECORD->begin + slot;
+  return (Share){first, active ? first + 1 : 0, active && slot == 0 ? closing_owner() : 0};
+}
+
 // Worker, after a `sync`. Whether any lane has added a cell to its list.
 static bool note_readied(void) {
   uint readied = added_since(&SHARED->readied, &WORKER->readied);
@@ -126,8 +151,10 @@ static bool run_round(Share share, bool wants_news) {
   for (;;) {
     // Asked for before the items run, so that they hide the latency.
     uint news = wants_news && LANE == 0 ? read_news() : 0, waits = 0;
-    if (share.first < share.end)
+    if (share.first < share.end) {
       waits = clspawn_dispatch(RECORD->task & TASK_INDEX_MASK, share.first, share.end, RESUMES ? worker->pass : Pass_First);
+      STATE->active++;
+    }
     if (RESUMES && waits) add_shared(&SHARED->waits, waits);
     if (WIDTH > 1 && wants_news && LANE == 0) SHARED->news = news;
     sync();
@@ -154,7 +181,7 @@ static bool run_round(Share share, bool wants_news) {
 // Worker. Lets each lane settle some of its cells. Returns whether any are left.
 static bool settle_round(void) {
   sync();
-  for (uint steps = 0; STATE->lane.ready && steps < ROUND_RESERVE / WIDTH; steps++) settle_step();
+  ROLLED for (uint steps = 0; STATE->lane.ready && steps < ROUND_RESERVE / WIDTH; steps++) settle_step();
   if (STATE->lane.ready) add_shared(&SHARED->waits, 1);
   sync();
   absorb_pushes();

@@ -20,6 +20,9 @@
 
 #include "pages.h"
 #include "joins.h"
+#include "crews.h"
 #include "sharing.h"
 #include "rounds.h"
+#include "parking.h"
 #include "worker.h"
+#include "direct.h"

@@ -25,15 +25,14 @@ static uint mailbox_index(bool sending) { return PERSISTENT ? 0 : (STATE->launch
 static global uint* mail_count(uint worker, bool sending) { return &STATE->control->mail[worker][mailbox_index(sending)]; }
 
 static global uint4* mailbox(uint worker, bool sending) {
-  global uchar* home = STATE->homes + (ulong)worker * clspawn_setting(Setting_HomeBytes);
-  return (global uint4*)(home + clspawn_area(Area_Mail)) + mailbox_index(sending) * PAGE_RECORDS * RECORD_QUADS;
+  return (global uint4*)(home_of(worker) + clspawn_area(Area_Mail)) + mailbox_index(sending) * PAGE_RECORDS * RECORD_QUADS;
 }
 
 // Lane. Up to `count` of the set bits, from a place that differs between donors.
 static uint pick_bits(uint bits, uint count, uint turn) {
   if (popcount(bits) <= count) return bits;
   uint rest = rotate(bits, turn);
-  while (count--) rest &= rest - 1;
+  ROLLED while (count--) rest &= rest - 1;
   return bits ^ rotate(rest, -turn);
 }
 
@@ -47,11 +46,11 @@ static uint claim_receivers(uint wanted) {
   sync();
   FOR_LANES(i, words) {
     uint earlier = 0, word = (start + i) % words;
-    for (uint j = 0; j < i && earlier < wanted; j++) earlier += popcount(SHARED->scratch[j]);
+    ROLLED for (uint j = 0; j < i && earlier < wanted; j++) earlier += popcount(SHARED->scratch[j]);
     uint won = earlier < wanted ? pick_bits(SHARED->scratch[i], wanted - earlier, turn * 11) : 0;
     if (!won) continue;
     won &= atomic_and(&STATE->control->idle[word], ~won);
-    for (uint at = add_shared(&SHARED->totals[0], popcount(won)); won; won &= won - 1)
+    ROLLED for (uint at = add_shared(&SHARED->totals[0], popcount(won)); won; won &= won - 1)
       SHARED->receivers[at++] = word * 32 + (31 - clz(won & -won));
   }
   sync();
@@ -67,18 +66,21 @@ static uint claim_receivers(uint wanted) {
 static uint spare_records(void) {
   uint count = WORKER->base - WORKER->bottom, weight = WORKER->weight_base - WORKER->weight_bottom;
   bool occupied = WORKER->phase != Phase_Free || WORKER->pass != Pass_First;
-  if (!occupied && (count < 2 || (WIDTH > 1 && weight <= WIDTH))) return 0;
-  // Half a round each leaves everyone room to grow before the next hand-over.
-  return lesser(count - !occupied, WIDTH == 1 ? count : divide_up(weight, divide_up(WIDTH, 2)) - !occupied);
+  if (!occupied && (count < 2 || (WIDTH > 1 && weight <= CROWD))) return 0;
+  // Half a crowd each leaves everyone room to grow before the next hand-over.
+  return lesser(count - !occupied, WIDTH == 1 ? count : divide_up(weight, divide_up(CROWD, 2)) - !occupied);
 }
 
 static global Header* held_header(void) { return AREA(Header, Held); }
 
 // Worker. How many others the rest of the held record could keep busy.
 static uint spare_pieces(void) {
-  if (WORKER->phase != Phase_Holding) return 0;
-  uint least = greater(grain_of(held_header()->task), held_header()->pitch);
-  return greater((WORKER->limit - WORKER->cursor) / least, 1) - 1;
+  if (WORKER->phase != Phase_Holding || in_crew()) return 0;
+  uint task = held_header()->task, pitch = held_header()->pitch, left = WORKER->limit - WORKER->cursor;
+  if (left / 2 < greater(grain_of(task), pitch)) return 0;
+  // Children wait for the slowest piece. Once that costs a meeting anyway, a GPU's shortest is best.
+  bool hurried = WIDTH > 1 && (task & TASK_DEFERS) && !WORKER->join;
+  return left / greater(hurried ? WIDTH : grain_of(task), pitch) - 1;
 }
 
 // Worker. Deals out the oldest records, which tend to be the largest. Returns how many each got.
@@ -95,12 +97,12 @@ static uint deal_records(uint receivers) {
 static void deal_pieces(uint receivers, uint new_join) {
   global Header* held = held_header();
   uint left = WORKER->limit - WORKER->cursor, size = piece_size(left, receivers + 1, held->pitch);
-  if (new_join) {
-    WORKER->join = new_join;
-    FOR_LANES(i, JOIN_LISTS) poke(&join_at(new_join)->lists[i], 0);
-  }
+  if (new_join) WORKER->join = new_join;
+  if (new_join && !in_crew()) FOR_LANES(i, JOIN_LISTS) poke(&join_at(new_join)->lists[i], 0);
   if (LANE == 0) {
-    if (new_join)
+    if (in_crew())
+      open_meeting(receivers + 1);
+    else if (new_join)
       poke(&join_at(new_join)->pieces, receivers + 1);
     else if (WORKER->join)
       atomic_add(&join_at(WORKER->join)->pieces, receivers);
@@ -111,29 +113,34 @@ static void deal_pieces(uint receivers, uint new_join) {
     uint begin = min((ulong)(i + 1) * size, (ulong)left), end = lesser(left - begin, size) + begin;
     copy_record(piece, (global uint4*)held);
     // An empty piece still has to end; it does so as a record of one slot that runs nothing.
-    *piece = begin < end ? (uint4)(held->task, WORKER->cursor + begin, WORKER->cursor + end, WORKER->join)
-                         : (uint4)(TASK_NOTHING, 0, 1, WORKER->join);
+    uint join = WORKER->join + (in_crew() ? i + 1 : 0);
+    *piece = begin < end ? (uint4)(held->task, WORKER->cursor + begin, WORKER->cursor + end, join)
+                         : (uint4)(TASK_NOTHING, 0, 1, join);
   }
   WORKER->limit = WORKER->cursor + lesser(size, left);
 }
 
 // Worker. Gives idle workers what this one cannot use soon.
 static void share_surplus(uint records, uint pieces) {
-  uint new_join = 0;
+  uint page = 0;
+  bool may_lead = false;
   if (DEFERS && !records && !WORKER->join && (held_header()->task & TASK_DEFERS)) {
+    uint stragglers = LANE == 0 ? peek(&STATE->control->meetings[STATE->identity].members) : 0;
     if (!take_pages(1)) return;
-    new_join = SHARED->scratch[0];
+    page = SHARED->scratch[0];
+    may_lead = !from_first_lane(stragglers);
   }
   uint receivers = claim_receivers(lesser(records ? records : pieces, MAX_RECEIVERS)), each = 1;
+  bool leads = may_lead && suits_crew(held_header()->task, WORKER->limit - WORKER->cursor, receivers + 1);
+  if (page && (leads || !receivers) && LANE == 0) pool_give(Pool_Pages, page);
   if (!receivers) {
-    if (new_join && LANE == 0) pool_give(Pool_Pages, new_join);
     STATE->news &= ~News_Idle;
     return;
   }
   if (records)
     each = deal_records(receivers);
   else
-    deal_pieces(receivers, new_join);
+    deal_pieces(receivers, leads ? CREW_PLACE(STATE->identity, receivers + 1, 0) : page);
   sync();
   // The fence orders the records, and all that their launchers wrote, before the count.
   if (LANE < receivers) handover_fence();
@@ -160,7 +167,7 @@ static uint wait_for_mail(void) {
     atomic_or(&STATE->control->idle[STATE->identity / 32], 1u << STATE->identity % 32);
     atomic_dec(&PROGRESS->census);
   }
-  for (uint polls = 0;; polls++) {
+  ROLLED for (uint polls = 0;; polls++) {
     uint records = peek(count);
     if (records) {
       handover_fence();

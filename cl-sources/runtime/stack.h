@@ -24,9 +24,12 @@ static uint record_weight(uint task, uint begin, uint end, uint join) {
   return task == TASK_PAGE || join || end - begin > WIDTH ? ALONE : end - begin;
 }
 
+// Lanes may push again while others still read the last count, so the counter keeps moving on.
+static local uint* push_counter(uint ahead) { return &SHARED->pushed[WIDTH == 1 ? 0 : (WORKER->absorptions + ahead) % 4]; }
+
 // Lane. The caller writes the record; the worker sees it after `absorb_pushes`.
 static global uint4* push(uint weight) {
-  uint before = add_shared(&SHARED->pushed, 1u << PUSH_SHIFT | weight) - WORKER->pushed;
+  uint before = add_shared(push_counter(0), 1u << PUSH_SHIFT | weight);
   uint position = WORKER->top + (before >> PUSH_SHIFT);
   set_weight_below(position, WORKER->weight_top + PUSHED_WEIGHT(before));
   return stack_record(position);
@@ -34,14 +37,15 @@ static global uint4* push(uint weight) {
 
 // Item of a resumable task. Leaves room for every other lane's push and for the flat tasks.
 static void await_room(void) {
-  while (stack_depth() + ((peek_shared(&SHARED->pushed) - WORKER->pushed) >> PUSH_SHIFT) >=
-         STACK_RECORDS - ROUND_RESERVE - MAX_WIDTH)
+  while (stack_depth() + (peek_shared(push_counter(0)) >> PUSH_SHIFT) >= STACK_RECORDS - ROUND_RESERVE - MAX_WIDTH)
     clspawn_yield();
 }
 
 // Worker, after a `sync`.
 static void absorb_pushes(void) {
-  uint pushed = added_since(&SHARED->pushed, &WORKER->pushed);
+  uint pushed = *push_counter(0);
+  if (LANE == 0) *push_counter(2) = 0;
+  WORKER->absorptions++;
   WORKER->top += pushed >> PUSH_SHIFT;
   WORKER->weight_top += PUSHED_WEIGHT(pushed);
   WORKER->peak = max(WORKER->peak, stack_depth());

@@ -20,7 +20,7 @@ typedef struct {
 } Range;
 
 // What a worker must finish before it takes the next record.
-enum { Phase_Free, Phase_Holding, Phase_Deferring, Phase_Releasing };
+enum { Phase_Free, Phase_Holding, Phase_Deferring, Phase_Releasing, Phase_Meeting };
 // Which items of a round run: all from their start, those that yielded, or those at a barrier.
 enum { Pass_First, Pass_Retry, Pass_Onward };
 
@@ -31,7 +31,9 @@ typedef struct {
   uint base, weight_base;  // Records from here up are children of work that has not ended.
   uint phase, pass;
   uint cursor, limit, join;            // What is left of the held record.
-  uint pushed, waits, readied;         // The counters in `Shared`, as last read.
+  uint meetings;                       // In a crew: meetings so far, and whose offer it runs.
+  uint absorptions;                    // Chooses the entry of `Shared.pushed`.
+  uint waits, readied;                 // The counters in `Shared`, as last read.
   uint postponed;                      // Batched path: cells to settle in the next launch.
   uint peak, reported_peak;
   uint listed;                         // It waits for mail.
@@ -65,7 +67,7 @@ struct State {
   Item item;
   Launch launch;
   uint identity, rounds, news;
-  uint launches, waiting;  // This lane's, in this launch.
+  uint launches, waiting, active;  // This lane's, in this launch.
   global Control* control;
   global uchar *homes, *home, *pages, *cells;
 };
@@ -82,8 +84,13 @@ _Static_assert(sizeof(Lane) <= PARKED_LANE_BYTES, "a lane must fit its parking p
 #define LANE clspawn_lane()
 #define AREA(type, area) ((global type*)(STATE->home + clspawn_area(Area_##area)))
 
+// Unrolling the scheduler's loops would only cost registers, cache and time to compile.
+#define ROLLED _Pragma("nounroll")
+
 // Spreads `count` steps over the lanes.
-#define FOR_LANES(i, count) for (uint i = LANE; i < (count); i += WIDTH)
+#define FOR_LANES(i, count) ROLLED for (uint i = LANE; i < (count); i += WIDTH)
+
+static global uchar* home_of(uint worker) { return STATE->homes + (ulong)worker * clspawn_setting(Setting_HomeBytes); }
 
 // Lane. Stands in for local memory where that is no faster than global, or too small.
 global uchar* clspawn_local_at_home(void) { return AREA(uchar, Local); }

@@ -132,6 +132,13 @@ shared! {
     const TASK_DEFERS = 1 << 29;
     /// Task word: the record's owner is this launch's own event.
     const TASK_OWNS_EVENT = 1 << 30;
+    /// Task word: the host can run it as a kernel of its own.
+    const TASK_DIRECT = 1 << 31;
+
+    /// The most launches that one slice hands to the host.
+    const DIRECT_LAUNCHES = 32;
+    /// The longest record that such a launch may have, in words.
+    const DIRECT_RECORD_WORDS = 60;
 
     ---
 
@@ -141,6 +148,8 @@ shared! {
         Width,
         /// Slots in a round of resumable groups.
         Pack,
+        /// Lanes' worth of records above which a worker has a surplus.
+        Crowd,
         /// The largest work-group that a launch may ask for.
         MaxGroup,
         /// Whether workers hand over inside a launch.
@@ -179,6 +188,8 @@ shared! {
         Parked,
         /// The wide record in progress.
         Held,
+        /// Two records offered to a crew.
+        Offers,
         /// Two mailboxes.
         Mail,
         /// The stack of launch records.
@@ -299,7 +310,7 @@ shared! {
         size: [u32; 3],
         /// Its group size; the first is 0 if none is given.
         group: [u32; 3],
-        /// Its dimensions; 0 asks for a count of the resident workers instead of a run.
+        /// Its dimensions; 0 asks for a trial launch, which only counts itself in the census.
         dimensions: u32,
         /// The local memory of one of its groups.
         local_bytes: u32,
@@ -313,6 +324,10 @@ shared! {
         budget: u32,
         /// By [`Pool`].
         pools: [PoolShape; 2],
+        /// A launch of a direct task goes to the host if it has this many grains.
+        direct_grains: u32,
+        /// For a direct kernel: its entry in [`Control::direct`].
+        direct_index: u32,
     }
 
     /// The part of [`Control`] that the host reads. Counts that may pass 2^32 are low, high.
@@ -349,8 +364,36 @@ shared! {
         moved: u32,
         /// By [`Pool`].
         pools: [PoolUse; 2],
+        /// Rounds, over all workers.
+        rounds: [u32; 2],
+        /// Lanes that had work in them.
+        active_lanes: [u32; 2],
+        /// Requests for an entry in [`Control::direct`], failed ones too.
+        direct: u32,
         /// Keeps the idle bits in a cache line of their own.
-        padding: [u32; 10],
+        padding: [u32; 5],
+    }
+
+    /// A launch that the scheduler has handed to the host.
+    struct Direct {
+        /// Its global size.
+        size: [u32; 3],
+        /// Its task word.
+        task: u32,
+        /// Its record.
+        record: [u32; 60],
+    }
+
+    /// Where the workers of a crew wait for each other. Generations take the entries in turn.
+    struct Meeting {
+        /// Arrivals and their offers.
+        tallies: [u32; 4],
+        /// Batched path: the number, plus one, of the launch in which the last member arrived.
+        completed: [u32; 4],
+        /// Workers that have not left the crew.
+        members: u32,
+        /// Keeps meetings apart.
+        padding: [u32; 7],
     }
 
     /// What the workers of one run share. All zero at its start.
@@ -361,12 +404,16 @@ shared! {
         idle: [u32; 32],
         /// For each worker, the number of records in its two mailboxes, and padding.
         mail: [[u32; 8]; 1024],
+        /// For each worker, the meeting of the crew that it leads.
+        meetings: [Meeting; 1024],
+        /// Launches for the host.
+        direct: [Direct; 32],
     }
 
     /// What the lanes of a worker share. The arena follows it.
     struct Shared {
-        /// Records pushed, times 2^20, plus their weight. Only ever added to.
-        pushed: u32,
+        /// Records pushed, times 2^20, plus their weight. Rounds take the entries in turn.
+        pushed: [u32; 4],
         /// Lanes that yielded, times 2^16, plus lanes at a barrier. Only ever added to.
         waits: u32,
         /// Counts additions to the lanes' lists of cells to settle.
@@ -380,9 +427,9 @@ shared! {
         /// A value for all lanes.
         broadcast: u32,
         /// Sums over the lanes.
-        totals: [u32; 2],
+        totals: [u32; 3],
         /// Keeps the arena aligned.
-        padding: [u32; 22],
+        padding: [u32; 18],
         /// Pages just taken, or a copy of the idle bits.
         scratch: [u32; 32],
         /// The workers claimed for a hand-over.
@@ -401,6 +448,9 @@ mod tests {
         let (control, shared) = (Control::zeroed(), Shared::zeroed());
         assert_eq!(control.idle.len() * 32, MAX_WORKERS as usize);
         assert_eq!(control.mail.len(), MAX_WORKERS as usize);
+        assert_eq!(control.meetings.len(), MAX_WORKERS as usize);
+        assert_eq!(control.direct.len(), DIRECT_LAUNCHES as usize);
+        assert_eq!(control.direct[0].record.len(), DIRECT_RECORD_WORDS as usize);
         assert_eq!(shared.below.len(), STACK_RECORDS as usize);
         assert_eq!(shared.scratch.len(), control.idle.len());
         assert_eq!(shared.scratch.len() as u32, STACK_RECORDS / PAGE_RECORDS);

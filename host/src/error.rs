@@ -152,6 +152,9 @@ pub enum Error {
         "the driver moved a buffer during the run, so the pointers that launches captured are void"
     )]
     BuffersMoved,
+    /// The driver accepted a kernel, but the kernel left no trace.
+    #[error("the driver reported success but did not run the kernel; its compiler or linker may be incomplete")]
+    KernelDidNotRun,
     /// A kernel has no OpenCL 1.2 form.
     #[error(transparent)]
     Lowering(#[from] clspawn_spirv::lower::Error),

@@ -194,7 +194,7 @@ impl<'a> Launch<'a> {
             refused,
             submissions,
             peak_queue_bytes,
-            seconds,
+            seconds, scheduler: outcome.scheduler,
         })
     }
 }

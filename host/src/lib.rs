@@ -48,7 +48,7 @@ pub use measure::Measurement;
 pub use path::{Eligibility, Path};
 pub use program::Program;
 pub use range::Range;
-pub use report::Report;
+pub use report::{Report, SchedulerStats, Slice};
 
 /// Declares the module that `clspawn_spirv::Builder` generated for `NAME.cl` in `build.rs`.
 ///

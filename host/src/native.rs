@@ -121,6 +121,7 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
     let counted = can_launch && !launch.untouched;
     let counts = if counted { build.take_counts(&context)? } else { Counts::default() };
     Ok(Outcome {
+        scheduler: None,
         launches: counts.accepted.into(),
         never_started: counts.accepted.saturating_sub(counts.started).into(),
         refused: counts.refused.into(),

@@ -25,11 +25,54 @@ pub struct Report {
     pub peak_queue_bytes: Option<u64>,
     /// The time of the run alone, without compiling.
     pub seconds: f64,
+    /// How the scheduler fared; none on the native path, and for a kernel that needed none.
+    pub scheduler: Option<SchedulerStats>,
+}
+
+/// Why a run on a fallback path took the time that it did.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct SchedulerStats {
+    /// Worker groups in each launch.
+    pub workers: u32,
+    /// Lanes in each of them.
+    pub width: u32,
+    /// Rounds of work-items, over all workers.
+    pub rounds: u64,
+    /// The share of lanes that had a work-item in those rounds, from 0 to 1.
+    pub lane_use: f64,
+    /// Hand-overs from one worker to another.
+    pub shares: u64,
+    /// Launches so large that the host ran them as kernels of their own.
+    pub direct_launches: u64,
+    /// Submissions that came after the last one known to have had work: the batched path's wrong guesses.
+    pub idle_launches: u64,
+    /// Each stretch between two looks by the host.
+    pub slices: Vec<Slice>,
+}
+
+/// A stretch of a run. The counts are as of its end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Slice {
+    /// Seconds from the start of the run.
+    pub start: f64,
+    /// Its length.
+    pub seconds: f64,
+    /// Kernels that the host submitted in it.
+    pub submissions: u32,
+    /// Device-side launches so far.
+    pub launches: u64,
+    /// Workers that still have work.
+    pub busy_workers: u32,
+    /// The most memory that the queues have taken so far.
+    pub queue_bytes: u64,
 }
 
 /// What a path has to say about a run that came to its end.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Outcome {
+    pub scheduler: Option<SchedulerStats>,
     pub launches: u64,
     pub never_started: u64,
     pub refused: u64,

@@ -3,13 +3,14 @@
 use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
-use clspawn_cl_sources::layout::{Launch, MAX_SLOTS, PoolUse, Progress};
+use clspawn_cl_sources::layout::{Launch, PoolUse, Progress};
 
+use super::direct;
+use super::job::Job;
 use super::pool::PoolMemory;
 use super::scheduler::{Scheduler, Storage};
-use crate::launch::Resolved;
 use crate::report::Outcome;
-use crate::{Device, DeviceKind, Error, Path, Result};
+use crate::{DeviceKind, Error, Path, Result, SchedulerStats, Slice};
 
 /// The time between two looks at a run: far below any watchdog, and far above a look's cost.
 const SLICE: Duration = Duration::from_millis(50);
@@ -24,99 +25,122 @@ const CPU_QUEUE_BYTES: u64 = 4 << 20;
 const GPU_QUEUE_BYTES: u64 = 32 << 20;
 const KEPT_QUEUE_BYTES: u64 = 256 << 20;
 
-fn first_launch(launch: &Resolved, max_group: u32, local_bytes: u32) -> Result<Launch> {
-    let range = &launch.range;
-    let group_items = range.local.map_or(1, |local| local.iter().product());
-    for (what, asked, allowed) in [
-        ("the number of work-items", range.items(), MAX_SLOTS),
-        ("the work-group size", group_items, max_group),
-    ] {
-        if asked > allowed as usize {
-            return Err(Error::Limit { what, asked: asked as u128, allowed: allowed.into() });
-        }
-    }
-    Ok(Launch {
-        offset: range.offset.map(|offset| offset as u64),
-        size: range.global.map(|size| size as u32),
-        group: range.local.unwrap_or([0, 1, 1]).map(|size| size as u32),
-        dimensions: range.dimensions as u32,
-        local_bytes,
-        budget: FIRST_BUDGET,
-        ..Launch::zeroed()
-    })
+/// A report lists no more slices than this; the last one takes in the rest.
+const MOST_SLICES: usize = 1 << 16;
+
+fn wide([low, high]: [u32; 2]) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
 }
 
-pub(super) fn run(
-    scheduler: &mut Scheduler,
-    device: &Device,
-    request: &Resolved,
-    path: Path,
-    local_bytes: u32,
-) -> Result<Outcome> {
-    let info = device.info();
-    let mut launch = first_launch(request, scheduler.plan.max_group, local_bytes)?;
+/// How much the next slice may do.
+struct Pace {
+    budget: u32,
+    /// Launches to queue before the next look.
+    ahead: u32,
+    exhausted: u32,
+}
+
+impl Pace {
+    fn adapt(&mut self, path: Path, took: Duration, progress: &Progress) {
+        let slack = SLICE.div_duration_f64(took);
+        let out_of_budget =
+            std::mem::replace(&mut self.exhausted, progress.exhausted) != progress.exhausted;
+        if slack < 0.5 && self.ahead > 1 {
+            self.ahead /= 2;
+        } else if out_of_budget || slack < 0.5 {
+            self.budget = ((f64::from(self.budget) * slack.min(16.0)) as u32).clamp(1, MOST_BUDGET);
+        } else if path == Path::Batched && slack > 2.0 {
+            self.ahead = (self.ahead * 2).min(MOST_AHEAD);
+        }
+    }
+}
+
+pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
+    let (info, request, mut launch) = (job.device.info(), job.request, job.launch);
     let limit = request.queue_memory_limit.unwrap_or(info.global_memory / 4);
     let usual = if info.kind == DeviceKind::Gpu { GPU_QUEUE_BYTES } else { CPU_QUEUE_BYTES };
-    let mut storage = scheduler.prepare(
-        request.initial_queue_memory.unwrap_or(usual).min(limit).min(info.max_allocation),
-    )?;
+    let initial = request.initial_queue_memory.unwrap_or(usual).min(limit).min(info.max_allocation);
+    let mut storage = scheduler.prepare(job, initial)?;
+    let (width, record_bytes) =
+        (scheduler.lowered.plan.width, scheduler.lowered.plan.record_bytes());
+    let mut stats = SchedulerStats { workers: scheduler.workers, width, ..Default::default() };
+    let ahead =
+        if job.path == Path::Batched { scheduler.launches_needed.min(MOST_AHEAD) } else { 1 };
+    let mut pace = Pace { budget: FIRST_BUDGET, ahead, exhausted: 0 };
 
-    let start = Instant::now();
-    let mut ahead =
-        if path == Path::Batched { scheduler.launches_needed.min(MOST_AHEAD) } else { 1 };
-    let mut exhausted = 0;
-    let progress = loop {
-        let slice_start = Instant::now();
-        for _ in 0..ahead {
-            scheduler.enqueue(&storage, launch)?;
-            launch.number += 1;
-        }
-        let mut progress = storage.progress()?;
-        tracing::trace!(launch.number, launch.budget, ?progress);
+    let mut start = Instant::now();
+    let (progress, queue_bytes) = loop {
+        let began = start.elapsed();
+        scheduler.enqueue(job, &storage, Launch { budget: pace.budget, ..launch }, pace.ahead)?;
+        launch.number += pace.ahead;
+        let mut progress = storage.progress(launch.number.wrapping_mul(scheduler.workers))?;
+        let took = start.elapsed() - began;
+        tracing::trace!(launch.number, pace.budget, ?progress);
         if progress.moved != 0 {
             return Err(Error::BuffersMoved);
         }
-        if progress.census & 0xffff == 0 {
-            break progress;
+        let handed_over = storage.direct_launches(&progress)?;
+        for (direct_index, entry) in (0..).zip(&handed_over) {
+            let launch = Launch { direct_index, ..launch };
+            start +=
+                direct::enqueue(scheduler, job, Some(&storage), launch, entry.task, entry.size)?;
+        }
+        if !handed_over.is_empty() {
+            job.device.context()?.finish()?;
+        }
+
+        let pools =
+            storage.pools.iter().zip(progress.pools).map(|(pool, usage)| pool.touched_bytes(usage));
+        let queue_bytes =
+            pools.sum::<u64>() + u64::from(progress.peak_records) * u64::from(record_bytes);
+        let (busy_workers, submissions) =
+            (progress.census & 0xffff, pace.ahead + handed_over.len() as u32);
+        let (from, earlier) =
+            match (stats.slices.len() == MOST_SLICES).then(|| stats.slices.pop()).flatten() {
+                Some(last) => (last.start, last.submissions),
+                None => (began.as_secs_f64(), 0),
+            };
+        stats.direct_launches += handed_over.len() as u64;
+        stats.slices.push(Slice {
+            start: from,
+            seconds: start.elapsed().as_secs_f64() - from,
+            submissions: earlier.saturating_add(submissions),
+            launches: wide(progress.launches),
+            busy_workers,
+            queue_bytes,
+        });
+        if busy_workers == 0 {
+            break (progress, queue_bytes);
         }
         if let Some(limit) = request.timeout.filter(|&limit| start.elapsed() >= limit) {
             return Err(Error::Timeout { limit, still_running: false });
         }
-        if progress.pools.iter().any(|usage| usage.starved != 0) {
+        if progress.direct != 0 || progress.pools.iter().any(|usage| usage.starved != 0) {
             refill(&mut storage, &mut progress, limit, info.max_allocation)?;
-            scheduler.bind(&storage)?;
+            storage.set_progress(&Progress { direct: 0, ..progress })?;
         }
-
-        let slack = SLICE.div_duration_f64(slice_start.elapsed());
-        let out_of_budget =
-            std::mem::replace(&mut exhausted, progress.exhausted) != progress.exhausted;
-        if slack < 0.5 && ahead > 1 {
-            ahead /= 2;
-        } else if out_of_budget || slack < 0.5 {
-            launch.budget =
-                ((f64::from(launch.budget) * slack.min(16.0)) as u32).clamp(1, MOST_BUDGET);
-        } else if path == Path::Batched && slack > 2.0 {
-            ahead = (ahead * 2).min(MOST_AHEAD);
-        }
+        pace.adapt(job.path, took, &progress);
     };
     let seconds = start.elapsed().as_secs_f64();
 
-    let pools =
-        storage.pools.iter().zip(progress.pools).map(|(pool, usage)| pool.touched_bytes(usage));
-    let peak = pools.sum::<u64>()
-        + u64::from(progress.peak_records) * u64::from(scheduler.plan.record_bytes());
     scheduler.launches_needed = progress.stop + 1;
     let keep =
         storage.pools.iter().map(PoolMemory::bytes).sum::<u64>() <= KEPT_QUEUE_BYTES.min(limit);
     scheduler.storage = keep.then_some(storage);
     check_events(&progress)?;
+    stats.rounds = wide(progress.rounds);
+    stats.lane_use =
+        wide(progress.active_lanes) as f64 / (stats.rounds.max(1) as f64 * f64::from(width));
+    stats.shares = progress.shares.into();
+    stats.idle_launches = launch.number.saturating_sub(scheduler.launches_needed).into();
     Ok(Outcome {
-        launches: u64::from(progress.launches[1]) << 32 | u64::from(progress.launches[0]),
+        launches: wide(progress.launches),
         refused: progress.refused.into(),
         refusal_status: progress.refusal as i32,
-        submissions: launch.number.into(),
-        peak_queue_bytes: Some(peak),
+        submissions: u64::from(launch.number) + stats.direct_launches,
+        peak_queue_bytes: Some(queue_bytes),
         seconds,
+        scheduler: Some(stats),
         ..Outcome::default()
     })
 }
@@ -135,7 +159,7 @@ fn refill(
         storage.pools[index].refill(*usage, room, limit.min(room + other))?;
         *usage = PoolUse::zeroed();
     }
-    storage.set_progress(progress)
+    Ok(())
 }
 
 fn check_events(progress: &Progress) -> Result<()> {

@@ -5,7 +5,9 @@ pub mod spirv;
 
 use std::collections::BTreeSet;
 
-use crate::ir::{Function, Space, StdOp, Ty, Value};
+use rustc_hash::FxHashMap;
+
+use crate::ir::{BlockId, Cfg, Function, Op, Space, StdOp, Ty, Value};
 
 /// The constant variables that `function` refers to.
 fn constants(function: &Function) -> BTreeSet<u32> {
@@ -14,6 +16,16 @@ fn constants(function: &Function) -> BTreeSet<u32> {
         if let Value::Global(index, Space::Constant) = arg { Some(*index) } else { None }
     })
     .collect()
+}
+
+/// The loop headers that say how to unroll their loops.
+fn unroll_hints(function: &Function, cfg: &Cfg) -> FxHashMap<BlockId, Option<u32>> {
+    let hint = |&id: &usize| {
+        if let Op::Unroll(count) = function.insts[id].op { Some(count) } else { None }
+    };
+    cfg.back_edges()
+        .filter_map(|(_, header)| Some((header, function.blocks[header].iter().find_map(hint)?)))
+        .collect()
 }
 
 /// What the pointer operand of an OpenCL.std instruction with this result type points to.

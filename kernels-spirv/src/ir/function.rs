@@ -127,9 +127,10 @@ impl Function {
             Std(..) => inst.args.iter().any(|&arg| self.type_of(arg).space().is_some()),
             Load(access) => access.volatile,
             Image(op, _) => *op == ImageOp::Write,
-            Machine(machine) => {
-                !matches!(machine, self::Machine::Lane | self::Machine::LocalMemory)
-            }
+            Machine(machine) => !matches!(
+                machine,
+                self::Machine::Lane | self::Machine::GlobalId(_) | self::Machine::LocalMemory
+            ),
             _ => true,
         }
     }

@@ -47,6 +47,7 @@ pub enum ImageOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Machine {
     Lane,
+    GlobalId(u32),
     /// The address of the kernel's local memory.
     LocalMemory,
     Barrier,
@@ -55,6 +56,8 @@ pub enum Machine {
     DeviceFence,
     /// The same, and sequentially consistent.
     ProgramFence,
+    /// Loads a word that another group has released.
+    Acquire,
     Clock,
 }
 
@@ -101,6 +104,8 @@ pub enum Op {
     /// A launch of the task with this number.
     Launch(usize),
 
+    /// In a loop's header: how far to unroll it, if not fully.
+    Unroll(Option<u32>),
     /// One argument for each of these predecessors.
     Phi(Vec<BlockId>),
     Jump(BlockId),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use clspawn_cl_sources::layout::Setting;
 
 use super::simplify::simplify;
-use super::{Error, Plan};
+use super::{Error, Fence, Plan};
 use crate::ir::{
-    Builder, Function, FunctionId, Inst, InstId, Machine, Module, Op, Rewrite, Ty, Value,
+    Access, Builder, Function, FunctionId, Inst, InstId, Machine, Module, Op, Rewrite, Ty, Value,
     copy_body, rewrite,
 };
 
@@ -107,24 +107,40 @@ pub fn setting(inst: &Inst) -> Setting {
 }
 
 /// Replaces an import that stands for one of the device's own operations.
-pub fn machine(builder: &mut Builder, name: &str, ty: Ty, plan: &mut Plan) -> Option<Value> {
+pub fn machine(builder: &mut Builder, name: &str, inst: &Inst, plan: &mut Plan) -> Option<Value> {
     let machine = match name {
+        "global_id" => Machine::GlobalId(inst.args[0].constant()? as u32),
+        "acquire" if plan.fence == Fence::Ptx => {
+            return Some(builder.emit(Op::Machine(Machine::Acquire), inst.ty, [inst.args[0]]));
+        }
+        "acquire" => {
+            let word = builder.emit(
+                Op::Load(Access { align: 4, volatile: true }),
+                inst.ty,
+                [inst.args[0]],
+            );
+            builder.emit(Op::Machine(Machine::DeviceFence), Ty::Void, []);
+            return Some(word);
+        }
         "lane" if plan.width == 1 => return Some(Value::u32(0)),
         "lane" => Machine::Lane,
         "lane_barrier" => Machine::Barrier,
         "group_fence" => Machine::GroupFence,
         "device_fence" => Machine::DeviceFence,
         "program_fence" => {
-            plan.single_worker |= !plan.fenced;
+            plan.single_worker |= plan.fence == Fence::None;
             Machine::ProgramFence
         }
         "clock" => Machine::Clock,
         _ => return None,
     };
-    Some(builder.emit(Op::Machine(machine), ty, []))
+    Some(builder.emit(Op::Machine(machine), inst.ty, []))
 }
 
-struct LibraryCode<'a>(&'a mut Plan);
+struct LibraryCode<'a> {
+    plan: &'a mut Plan,
+    resumable: bool,
+}
 
 impl Rewrite for LibraryCode<'_> {
     fn inst(
@@ -136,11 +152,14 @@ impl Rewrite for LibraryCode<'_> {
         let (module, Op::Call(callee)) = (builder.module, &inst.op) else { return Ok(None) };
         match module.library_name(*callee) {
             Some("setting") if !Plan::depends_on_frames(setting(inst)) => {
-                Ok(Some(Value::u32(self.0.setting(setting(inst)))))
+                Ok(Some(Value::u32(self.plan.setting(setting(inst)))))
+            }
+            Some("rendezvous") if !self.resumable => {
+                Ok(machine(builder, "lane_barrier", inst, self.plan))
             }
             Some(name) if STABLE.contains(&name) => Ok(None),
             Some(name) if module.functions[*callee].body.is_none() => {
-                Ok(machine(builder, name, inst.ty, self.0))
+                Ok(machine(builder, name, inst, self.plan))
             }
             _ => call(builder, *callee, &inst.args, self).map(Some),
         }
@@ -148,6 +167,11 @@ impl Rewrite for LibraryCode<'_> {
 }
 
 /// Inlines the library into a task, which brings in its suspension points.
-pub fn library(module: &Module, function: &Function, plan: &mut Plan) -> Result<Function, Error> {
-    simplify(module, rewrite(module, function, &mut LibraryCode(plan))?)
+pub fn library(
+    module: &Module,
+    function: &Function,
+    resumable: bool,
+    plan: &mut Plan,
+) -> Result<Function, Error> {
+    simplify(module, rewrite(module, function, &mut LibraryCode { plan, resumable })?)
 }

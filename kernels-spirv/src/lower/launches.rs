@@ -1,6 +1,6 @@
 //! Turns each `Launch` into "ask the scheduler for a place, and write a record there".
 
-use clspawn_cl_sources::layout::TASK_RESUMABLE;
+use clspawn_cl_sources::layout::{DIRECT_RECORD_WORDS, TASK_DIRECT};
 
 use super::plan::QUAD;
 use super::site::{FIRST_INPUT, Field, Operand};
@@ -19,7 +19,7 @@ fn stored_header_words(plan: &Plan) -> u32 {
 pub fn lay_out_records(tasks: &mut [Task], plan: &mut Plan) {
     // The root's range comes with the kernel's arguments.
     tasks[0].inputs.fill(Input::Unused);
-    for task in tasks {
+    for task in tasks.iter_mut() {
         let stored = task
             .inputs
             .iter()
@@ -28,16 +28,21 @@ pub fn lay_out_records(tasks: &mut [Task], plan: &mut Plan) {
         task.packing = Packing::new(stored_header_words(plan), stored);
         plan.record_quads = plan.record_quads.max(task.packing.quads());
     }
+    if plan.record_quads * 4 > DIRECT_RECORD_WORDS {
+        tasks[1..].iter_mut().for_each(|task| task.word &= !TASK_DIRECT);
+    }
+    plan.root_word = tasks[0].word;
 }
 
 pub fn expand(
     module: &Module,
     tasks: &[Task],
-    parent: usize,
+    function: &Function,
+    resumable: bool,
     plan: &Plan,
 ) -> Result<Function, Error> {
-    let resumable = Value::u32(tasks[parent].word & TASK_RESUMABLE);
-    rewrite(module, &tasks[parent].function, &mut |builder: &mut Builder, inst: &Inst| {
+    let resumable = Value::u32(resumable.into());
+    rewrite(module, function, &mut |builder: &mut Builder, inst: &Inst| {
         let Op::Launch(child) = inst.op else { return Ok(None) };
         let (child, inputs) = (&tasks[child], &inst.args[FIRST_INPUT..]);
         let (status, header) = (

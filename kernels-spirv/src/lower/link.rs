@@ -70,9 +70,11 @@ fn address_digest(builder: &mut Builder, parameters: &[Parameter]) -> Value {
     builder.resize(high, Ty::U32)
 }
 
-pub fn scheduler(
+/// The scheduler with all tasks, or the direct kernel of one.
+pub fn kernel(
     module: &Module,
     tasks: &[Task],
+    direct: Option<usize>,
     parameters: &[Parameter],
     plan: &mut Plan,
 ) -> Result<Function, Error> {
@@ -87,8 +89,12 @@ pub fn scheduler(
         .map(|extra| extra.value(parameters))
         .to_vec();
     args.push(address_digest(&mut builder, parameters));
-    let mut linker = Linker { tasks, task: &tasks[0], plan, state: Value::VOID, record };
-    inline::call(&mut builder, module.library("schedule"), &args, &mut linker)?;
+    let mut linker =
+        Linker { tasks, task: &tasks[direct.unwrap_or(0)], plan, state: Value::VOID, record };
+    match direct {
+        Some(_) => linker.library(&mut builder, "run_direct", &args[..2])?,
+        None => linker.library(&mut builder, "schedule", &args)?,
+    };
     simplify(module, builder.finish(Value::VOID))
 }
 
@@ -141,7 +147,9 @@ impl Linker<'_> {
             "task" => Value::u32(self.task.word),
             "bind_state" => std::mem::replace(&mut self.state, inst.args[0]),
             "state" => self.state,
-            "shared" if self.plan.width > 1 => builder.emit(Op::Machine(Machine::LocalMemory), Ty::Ptr(Space::Local), []),
+            "shared" if self.plan.width > 1 => {
+                builder.emit(Op::Machine(Machine::LocalMemory), Ty::Ptr(Space::Local), [])
+            }
             "shared" => self.library(builder, "local_at_home", &[])?,
             "arena_start" => {
                 let memory = match self.plan.dedicated_local {
@@ -167,10 +175,12 @@ impl Linker<'_> {
                 let field = self.inputs(builder, index()..index() + 1)[0];
                 builder.resize(field, Ty::U64)
             }
-            "task_body" => {
+            "has_whole_body" => Value::u32(self.task.whole.is_some().into()),
+            "task_body" | "whole_body" => {
                 let mut args = self.inputs(builder, 0..self.task.inputs.len());
-                args.push(inst.args[0]);
-                copy_body(builder, &self.task.function, &args, self)?
+                args.push(inst.args.first().copied().unwrap_or(Value::u32(0)));
+                let whole = self.task.whole.as_ref().filter(|_| name == "whole_body");
+                copy_body(builder, whole.unwrap_or(&self.task.function), &args, self)?
             }
             "dispatch" => {
                 let cases: Vec<_> = (0..=self.tasks.len() as u64).collect();
@@ -182,7 +192,7 @@ impl Linker<'_> {
                     self.library(builder, "run_items", &inst.args[1..])
                 })?
             }
-            _ => inline::machine(builder, name, inst.ty, self.plan)
+            _ => inline::machine(builder, name, inst, self.plan)
                 .expect("every import of the library has a definition"),
         })
     }

@@ -1,6 +1,6 @@
 //! Derives the OpenCL 1.2 form of a kernel: the scheduler, with the kernel's tasks inside it.
 //!
-//! [`Program::lower`] reads top to bottom as the pipeline. Lowering is pure Rust and needs no tools.
+//! `Program::lower_as` reads top to bottom as the pipeline. Lowering is pure Rust and needs no tools.
 
 mod captures;
 mod data;
@@ -25,6 +25,7 @@ mod words;
 
 use std::sync::{Arc, OnceLock};
 
+use clspawn_cl_sources::layout::{TASK_INDEX_MASK, TASK_RESUMABLE};
 use rspirv::spirv::AccessQualifier;
 
 pub use self::data::ProgramData;
@@ -53,7 +54,8 @@ pub struct Lowered {
     pub(crate) function: Function,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) contraction_off: bool,
-    pub(crate) fence: Fence,
+    /// None for a direct kernel.
+    pub(crate) group_size: Option<u32>,
     /// What the host must provide.
     pub plan: Plan,
 }
@@ -88,40 +90,64 @@ impl Program {
 
     /// Lowers `kernel` and everything that it can launch.
     pub fn lower(&self, kernel: &str, target: &Target) -> Result<Lowered, Error> {
+        self.lower_as(kernel, target, None)
+    }
+
+    /// A kernel with the same parameters that runs one launch of a direct task, given by its word,
+    /// on the device's own work-items. The range may be rounded up.
+    pub fn lower_direct(&self, kernel: &str, target: &Target, task: u32) -> Result<Lowered, Error> {
+        self.lower_as(kernel, target, Some((task & TASK_INDEX_MASK) as usize))
+    }
+
+    fn lower_as(
+        &self,
+        kernel: &str,
+        target: &Target,
+        direct: Option<usize>,
+    ) -> Result<Lowered, Error> {
         let module = &*self.module;
         let root = module.kernels.get(kernel).ok_or_else(|| Error::NoKernel(kernel.to_owned()))?;
         let parameters = link::parameters(root);
 
         let mut tasks = tasks::discover(module, root)?;
         captures::analyse(module, &mut tasks)?;
-        let mut plan = Plan::new(target, &tasks);
-        traits::assign(module, &mut tasks, &mut plan, target);
+        let facts: Vec<_> =
+            tasks.iter().map(|task| traits::Facts::of(module, &task.function)).collect();
+        let mut plan = Plan::new(target, &tasks, traits::width(&tasks, &facts, target));
+        traits::assign(&mut tasks, &facts, &mut plan, target);
         launches::lay_out_records(&mut tasks, &mut plan);
-        for index in 0..tasks.len() {
-            let function = launches::expand(module, &tasks, index, &plan)?;
-            let function = inline::library(module, &function, &mut plan)?;
-            let function = generic::resolve(module, &function)?;
-            let (function, frame) = placement::place(
-                module,
-                &function,
-                &tasks[index],
-                &self.data,
-                &parameters,
-                &mut plan,
-            )?;
-            tasks[index].function = suspend::split(module, function, frame, &mut plan)?;
+        for index in (0..tasks.len()).filter(|&index| direct.is_none_or(|only| only == index)) {
+            let mut lower_task = |function: &Function, resumable: bool| {
+                let function = launches::expand(module, &tasks, function, resumable, &plan)?;
+                let function = inline::library(module, &function, resumable, &mut plan)?;
+                let function = generic::resolve(module, &function)?;
+                let (function, frame) = placement::place(
+                    module,
+                    &function,
+                    resumable,
+                    &self.data,
+                    &parameters,
+                    &mut plan,
+                )?;
+                suspend::split(module, function, frame, &mut plan)
+            };
+            let task = &tasks[index];
+            let whole = task.whole.as_ref().map(|whole| lower_task(whole, false)).transpose()?;
+            (tasks[index].function, tasks[index].whole) =
+                (lower_task(&task.function, task.word & TASK_RESUMABLE != 0)?, whole);
         }
-        let function = link::scheduler(module, &tasks, &parameters, &mut plan)?;
+        let function = link::kernel(module, &tasks, direct, &parameters, &mut plan)?;
         let function = generic::resolve(module, &function)?;
         let function = legalize::legalize(module, &function, &parameters)?;
 
-        let (contraction_off, fence) = (root.contraction_off, target.fence);
+        let (contraction_off, group_size) =
+            (root.contraction_off, direct.is_none().then_some(plan.width));
         Ok(Lowered {
             module: self.module.clone(),
             function,
             parameters,
             contraction_off,
-            fence,
+            group_size,
             plan,
         })
     }

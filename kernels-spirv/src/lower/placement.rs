@@ -5,11 +5,9 @@
 //! variable whose address is passed around goes to the item's frame. What stays is *anchored*: every
 //! pointer into it is visibly an offset from its start.
 
-use clspawn_cl_sources::layout::TASK_RESUMABLE;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::link::Extra;
-use super::tasks::Task;
 use super::{Error, Plan, ProgramData};
 use crate::ir::{
     Builder, Function, Inst, InstId, Module, Op, Parameter, Rewrite, Shape, Space, Ty, Value,
@@ -57,17 +55,17 @@ fn escaping(function: &Function) -> FxHashSet<Value> {
 pub fn place(
     module: &Module,
     function: &Function,
-    task: &Task,
+    resumable: bool,
     data: &ProgramData,
     parameters: &[Parameter],
     plan: &mut Plan,
 ) -> Result<(Function, FrameMemory), Error> {
-    let (escaping, resumable) = (escaping(function), task.word & TASK_RESUMABLE != 0);
+    let escaping = escaping(function);
+    let barrier = Op::Call(module.library("rendezvous"));
+    let has_barriers = function.iter().any(|(_, inst)| inst.op == barrier);
     let (mut frame, mut in_frame) = (FrameMemory::default(), FxHashMap::default());
     for (var, shape) in (0..).zip(&function.vars).filter(|_| resumable) {
-        if escaping.contains(&Value::Var(var))
-            || (task.has_barriers && shape.size > MAX_SAVED_BYTES)
-        {
+        if escaping.contains(&Value::Var(var)) || (has_barriers && shape.size > MAX_SAVED_BYTES) {
             in_frame.insert(var, frame.reserve(shape));
         }
     }

@@ -12,8 +12,8 @@ pub(super) const QUAD: u32 = 16;
 pub(super) const LOCAL_ALIGN: u32 = 128;
 /// Local memory that a driver may want for itself.
 const DRIVER_LOCAL_BYTES: u32 = 1024;
-/// An arena of this size lets several small groups share a round without costing occupancy.
-const ROOMY_ARENA: u32 = 16 << 10;
+/// So much arena lets several small groups share a round without costing occupancy.
+const ROOMY_ARENA_PER_SLOT: u32 = 64;
 
 /// The settings of one lowered kernel.
 #[derive(Clone, Debug, Default)]
@@ -35,10 +35,13 @@ pub struct Plan {
     pub single_worker: bool,
     /// Whether the root kernel can launch anything.
     pub launches: bool,
+    /// The root's task word.
+    pub root_word: u32,
 
     pub(super) dedicated_local: bool,
     pub(super) persistent: bool,
-    pub(super) fenced: bool,
+    pub(crate) fence: Fence,
+    pub(super) crowd: u32,
     pub(super) resumes: bool,
     pub(super) defers: bool,
     pub(super) profiles: bool,
@@ -51,14 +54,15 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(target: &Target, tasks: &[Task]) -> Self {
+    pub(super) fn new(target: &Target, tasks: &[Task], width: u32) -> Self {
         let mut plan = Self {
-            width: target.width,
+            width,
+            crowd: width,
             max_group: target.max_group,
             root_local_bytes: tasks[0].local.bytes,
             launches: tasks.len() > 1,
             persistent: target.persistent,
-            fenced: target.fence != Fence::None,
+            fence: target.fence,
             ..Self::default()
         };
         let room =
@@ -73,7 +77,7 @@ impl Plan {
         };
         let need = tasks.iter().map(need).max().unwrap_or(0);
         let align = tasks.iter().map(|task| task.local.align).fold(QUAD, u32::max);
-        let share = need.max(ROOMY_ARENA.min(most)) / plan.pack();
+        let share = need.max((ROOMY_ARENA_PER_SLOT * plan.pack()).min(most)) / plan.pack();
         plan.arena_per_slot = align.max(1 << share.max(1).ilog2());
         if tasks.iter().any(|task| task.local.is_used()) {
             plan.arena_bytes = need.max(plan.arena_per_slot * plan.pack()).next_multiple_of(QUAD);
@@ -123,6 +127,7 @@ impl Plan {
                 (1, layout::PARKED_WORKER_BYTES + self.width * layout::PARKED_LANE_BYTES)
             }
             Area::Held => (1, self.record_bytes()),
+            Area::Offers => (2, self.record_bytes()),
             Area::Mail => (2 * layout::PAGE_RECORDS, self.record_bytes()),
             Area::Stack => (
                 if self.launches || self.events { layout::STACK_RECORDS } else { 1 },
@@ -156,9 +161,10 @@ impl Plan {
         match setting {
             Setting::Width => self.width,
             Setting::Pack => self.pack(),
+            Setting::Crowd => self.crowd,
             Setting::MaxGroup => self.max_group,
             Setting::Persistent => self.persistent.into(),
-            Setting::Fenced => self.fenced.into(),
+            Setting::Fenced => (self.fence != Fence::None).into(),
             Setting::DedicatedLocal => self.dedicated_local.into(),
             // Some 50 us on a CPU, which has better things to do; some 30 ms on a GPU.
             Setting::Patience => 1 << 16,

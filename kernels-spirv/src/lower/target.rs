@@ -1,9 +1,10 @@
 //! What lowering needs to know about a device.
 
 /// How a device orders memory between work-groups.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Fence {
     /// No way is known.
+    #[default]
     None,
     /// `mem_fence` does, as on CPUs.
     MemFence,
@@ -31,7 +32,7 @@ pub struct Target {
     pub persistent: bool,
     /// The device-wide fence.
     pub fence: Fence,
-    /// Lanes in a worker: a power of two up to 256, and 1 where a worker is a CPU thread.
+    /// The most lanes in a worker: a power of two up to 256, and 1 where a worker is a CPU thread.
     pub width: u32,
     /// The largest work-group that a launch may ask for.
     pub max_group: u32,

@@ -49,7 +49,8 @@ pub struct Task {
     pub inputs: Vec<Input>,
     /// Its number and traits, as the scheduler reads them.
     pub word: u32,
-    pub has_barriers: bool,
+    /// Its code with the device's own barriers, for a group that fills a worker exactly.
+    pub whole: Option<Function>,
     /// Where the stored inputs are in a record.
     pub packing: Packing,
 }
@@ -274,7 +275,7 @@ pub fn discover(module: &Module, root: &Kernel) -> Result<Vec<Task>, Error> {
             local,
             inputs,
             word: 0,
-            has_barriers: false,
+            whole: None,
             packing: Packing::default(),
         });
     }

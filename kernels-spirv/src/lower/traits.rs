@@ -15,12 +15,19 @@ const GRAINS_PER_CHUNK: u32 = 8;
 /// The guess at a loop's trip count.
 const TRIPS: u64 = 16;
 
+/// Workers shrink to fit the groups of a barrier-bound task, but not below this.
+const NARROWEST: u32 = 64;
+
+/// What a task's code does.
 #[derive(Default)]
-struct Facts {
+pub struct Facts {
     barriers: bool,
+    barriers_in_loops: bool,
     sees_groups: bool,
     events: bool,
     profiles: bool,
+    /// It needs the scheduler's state for something other than a launch.
+    uses_scheduler: bool,
     waits_for_kernel: bool,
     waits_for_group: bool,
     /// The most launches that one item can make.
@@ -30,14 +37,17 @@ struct Facts {
 }
 
 impl Facts {
-    fn of(module: &Module, function: &Function) -> Self {
+    pub fn of(module: &Module, function: &Function) -> Self {
         let (mut facts, cfg) = (Self::default(), Cfg::new(function));
         let (depths, mut launches) = (cfg.loop_depths(), vec![0u64; function.blocks.len()]);
         for &block in &cfg.order {
             let mut so_far =
                 cfg.predecessors[block].iter().map(|&from| launches[from]).max().unwrap_or(0);
             for inst in function.blocks[block].iter().map(|&id| &function.insts[id]) {
+                let earlier = std::mem::take(&mut facts.barriers);
                 facts.note(module, inst);
+                facts.barriers_in_loops |= facts.barriers && depths[block] != 0;
+                facts.barriers |= earlier;
                 facts.cost +=
                     TRIPS.pow(depths[block].min(3)) * if let Op::Std(..) = inst.op { 4 } else { 1 };
                 if let Op::Launch(_) = inst.op {
@@ -73,7 +83,10 @@ impl Facts {
                 "create_user_event" | "set_user_event_status" | "enqueue_marker" => {
                     self.events = true
                 }
-                "capture_event_profiling_info" => self.profiles = true,
+                "capture_event_profiling_info" => {
+                    (self.profiles, self.uses_scheduler) = (true, true)
+                }
+                "retain_event" | "release_event" | "is_valid_event" => self.uses_scheduler = true,
                 _ => {}
             },
             _ => {}
@@ -96,9 +109,18 @@ fn largest_group(task: &Task, target: &Target) -> u32 {
     }
 }
 
-pub fn assign(module: &Module, tasks: &mut [Task], plan: &mut Plan, target: &Target) {
-    for (index, task) in (0..).zip(tasks) {
-        let facts = Facts::of(module, &task.function);
+/// The width of a worker: that of the groups which spend their time at barriers, if they fit.
+pub fn width(tasks: &[Task], facts: &[Facts], target: &Target) -> u32 {
+    let barrier_bound =
+        tasks.iter().zip(facts).skip(1).filter(|(_, facts)| facts.barriers_in_loops);
+    let fitting = barrier_bound.map(|(task, _)| largest_group(task, target)).max();
+    fitting
+        .filter(|size| size.is_power_of_two() && (NARROWEST..target.width).contains(size))
+        .unwrap_or(target.width)
+}
+
+pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Target) {
+    for (index, (task, facts)) in (0..).zip(tasks.iter_mut().zip(facts)) {
         // Waiting for the whole kernel includes waiting for the group.
         let waits_for_group = facts.waits_for_group && !facts.waits_for_kernel;
         let grouped =
@@ -123,12 +145,24 @@ pub fn assign(module: &Module, tasks: &mut [Task], plan: &mut Plan, target: &Tar
             (resumable, layout::TASK_RESUMABLE),
             (facts.launches != 0 || facts.events, layout::TASK_LAUNCHES),
             (facts.waits_for_kernel, layout::TASK_DEFERS),
+            (
+                !grouped && !resumable && facts.launches == 0 && !facts.uses_scheduler,
+                layout::TASK_DIRECT,
+            ),
         ];
         task.word = index
             | chunk.ilog2() << layout::TASK_CHUNK_SHIFT
             | grain.ilog2() << layout::TASK_GRAIN_SHIFT
             | flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum::<u32>();
-        task.has_barriers = facts.barriers;
+        let fits_reserve = facts.launches.saturating_mul(plan.width.into()) <= ROUND_RESERVE.into();
+        if facts.barriers && !facts.events && fits_reserve && plan.width > 1 && group >= plan.width
+        {
+            task.whole = Some(task.function.clone());
+        }
+        // A heavy item is slowed by every other warp on its scheduler, and a hand-over is not.
+        if facts.launches != 0 && facts.cost >= GPU_GRAIN_COST && !grouped && index != 0 {
+            plan.crowd = plan.width.div_ceil(2);
+        }
 
         // The record's pitch stands for the local memory, and only groups need their size.
         task.inputs[Field::LocalBytes as usize] = Input::Unused;

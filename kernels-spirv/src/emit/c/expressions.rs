@@ -72,7 +72,7 @@ pub fn to_type(ty: Ty, text: &str) -> String {
 impl Writer<'_> {
     pub(super) fn value(&mut self, value: Value) -> String {
         match value {
-            Value::Inst(id) => format!("v{id}"),
+            Value::Inst(id) => self.nested[id].clone().unwrap_or_else(|| format!("v{id}")),
             Value::Var(index) => format!("m{index}"),
             Value::Arg(index, Ty::PRIVATE) => format!("((private uchar*)&a{index})"),
             Value::Arg(index, _) | Value::Param(index) => format!("a{index}"),

@@ -11,8 +11,12 @@ mod names;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use rustc_hash::FxHashMap;
+
 use self::names::{image_name, space_name, type_name};
-use crate::ir::{Access, BlockId, Cfg, Inst, InstId, Machine, Op, Parameter, Scalar, Ty, Value};
+use crate::ir::{
+    Access, BlockId, Cfg, Function, Inst, InstId, Machine, Op, Parameter, Scalar, Ty, Value,
+};
 use crate::lower::{ENTRY_POINT, Fence, Lowered};
 
 struct Writer<'a> {
@@ -21,15 +25,23 @@ struct Writer<'a> {
     extensions: BTreeSet<&'static str>,
     declarations: BTreeSet<String>,
     body: String,
+    /// Whether each instruction is written where its one use is, and if so its text once known.
+    nested: Vec<Option<String>>,
+    cfg: &'a Cfg,
+    hints: FxHashMap<BlockId, Option<u32>>,
 }
 
 pub fn write(lowered: &Lowered) -> String {
     let function = &lowered.function;
+    let cfg = Cfg::new(function);
     let mut writer = Writer {
         lowered,
         extensions: BTreeSet::new(),
         declarations: BTreeSet::new(),
         body: String::new(),
+        nested: nested(function),
+        cfg: &cfg,
+        hints: super::unroll_hints(function, &cfg),
     };
     let parameters: Vec<_> = lowered
         .parameters
@@ -37,10 +49,15 @@ pub fn write(lowered: &Lowered) -> String {
         .enumerate()
         .map(|(index, parameter)| writer.parameter(index, parameter))
         .collect();
-    let order = Cfg::new(function).order;
-    writer.declare_variables(&order);
+    let order = &cfg.order;
+    writer.declare_variables(order);
     for (position, &block) in order.iter().enumerate() {
         writer.line(format_args!("b{block}:;"));
+        // A hint needs a loop statement, so the back edges go through the end of an empty one.
+        if let Some(count) = writer.hints.get(&block) {
+            let count = count.map(|count| count.to_string()).unwrap_or_default();
+            writer.line(format_args!("#pragma unroll {count}\n  for (;;) {{ goto in{block}; again{block}:; }} in{block}:;"));
+        }
         function.blocks[block]
             .iter()
             .for_each(|&id| writer.statement(id, block, order.get(position + 1).copied()));
@@ -54,14 +71,62 @@ pub fn write(lowered: &Lowered) -> String {
     lines.extend(lowered.contraction_off.then(|| "#pragma OPENCL FP_CONTRACT OFF".to_owned()));
     lines.extend(writer.declarations);
     // Tells a CPU driver not to spend time on vectorising across work-items when there is only one.
-    lines.extend((lowered.plan.width == 1).then(|| "__attribute__((vec_type_hint(int4)))".to_owned()));
-    lines.push(format!("__attribute__((reqd_work_group_size({}, 1, 1)))", lowered.plan.width));
+    lines.extend(
+        (lowered.group_size == Some(1)).then(|| "__attribute__((vec_type_hint(int4)))".to_owned()),
+    );
+    lines.extend(
+        lowered
+            .group_size
+            .map(|size| format!("__attribute__((reqd_work_group_size({size}, 1, 1)))")),
+    );
     lines.push(format!(
         "kernel void {ENTRY_POINT}({}) {{\n{}}}\n",
         parameters.join(", "),
         writer.body
     ));
     lines.join("\n")
+}
+
+/// Picks the plain computations whose only use is in their own block. Fewer variables make the text
+/// quicker to compile, and much quicker to interpret.
+fn nested(function: &Function) -> Vec<Option<String>> {
+    const MAX_DEPTH: u32 = 6;
+    let count = function.insts.len();
+    let (mut uses, mut user_block, mut depth) = (vec![0; count], vec![None; count], vec![0; count]);
+    let placed =
+        || {
+            function.blocks.iter().enumerate().flat_map(|(block, ids)| {
+                ids.iter().map(move |&id| (block, id, &function.insts[id]))
+            })
+        };
+    for (block, _, inst) in placed() {
+        for used in inst.args.iter().filter_map(|arg| arg.inst()) {
+            uses[used] += 1;
+            user_block[used] = (!matches!(inst.op, Op::Phi(_) | Op::Image(..))).then_some(block);
+        }
+    }
+    for (block, id, inst) in placed() {
+        let plain = matches!(
+            inst.op,
+            Op::Pure(_)
+                | Op::Convert { .. }
+                | Op::Extract(_)
+                | Op::PtrAdd
+                | Op::PtrToInt
+                | Op::IntToPtr
+        );
+        let below = inst
+            .args
+            .iter()
+            .filter_map(|arg| arg.inst())
+            .map(|used| depth[used])
+            .max()
+            .unwrap_or(0);
+        if plain && uses[id] == 1 && user_block[id] == Some(block) && below < MAX_DEPTH {
+            depth[id] = below + 1;
+        }
+    }
+    depth.into_iter().map(|depth| (depth != 0).then(String::new)).collect()
 }
 
 impl Writer<'_> {
@@ -104,7 +169,7 @@ impl Writer<'_> {
 
     fn declare_variables(&mut self, order: &[BlockId]) {
         let Lowered { function, plan, .. } = self.lowered;
-        if plan.local_bytes() != 0 {
+        if plan.local_bytes() != 0 && self.lowered.group_size.is_some() {
             self.line(format_args!(
                 "local uchar memory[{}] __attribute__((aligned(128)));",
                 plan.local_bytes()
@@ -120,7 +185,7 @@ impl Writer<'_> {
         for &id in order.iter().flat_map(|&block| &function.blocks[block]) {
             let Inst { op, ty, .. } = &function.insts[id];
             let name = self.use_type(*ty);
-            if *ty != Ty::Void {
+            if *ty != Ty::Void && self.nested[id].is_none() {
                 self.line(format_args!("{name} v{id};"));
             }
             // A phi's next value waits here, since another phi may still need its last.
@@ -151,24 +216,30 @@ impl Writer<'_> {
             let value = self.value(function.incoming(phi, block));
             self.line(format_args!("n{phi} = {value};"));
         }
-        let jump =
-            |to: BlockId| if Some(to) == next { String::new() } else { format!("goto b{to};") };
+        let goto = |to: &BlockId| match self.hints.contains_key(to)
+            && self.cfg.rank[*to] <= self.cfg.rank[block]
+        {
+            true => format!("goto again{to};"),
+            false => format!("goto b{to};"),
+        };
+        let jump = |to: &BlockId| if Some(*to) == next { String::new() } else { goto(to) };
         let text = match &inst.op {
             Op::Phi(_) => format!("v{id} = n{id};"),
-            Op::Jump(to) => jump(*to),
-            Op::Branch(yes, no) if Some(*yes) == next => {
-                format!("if (!{}) goto b{no};", self.value(inst.args[0]))
-            }
+            Op::Unroll(_) => String::new(),
+            Op::Jump(to) => jump(to),
             Op::Branch(yes, no) => {
-                format!("if ({}) goto b{yes}; {}", self.value(inst.args[0]), jump(*no))
+                let (negation, taken, otherwise) = if Some(*yes) == next {
+                    ("!", goto(no), jump(yes))
+                } else {
+                    ("", goto(yes), jump(no))
+                };
+                format!("if ({negation}{}) {taken} {otherwise}", self.value(inst.args[0]))
             }
             Op::Switch(default, cases) => {
                 let cases: String =
-                    cases.iter().map(|(case, to)| format!("case {case}u: goto b{to}; ")).collect();
-                format!(
-                    "switch ({}) {{ {cases}default: goto b{default}; }}",
-                    self.value(inst.args[0])
-                )
+                    cases.iter().map(|(case, to)| format!("case {case}u: {} ", goto(to))).collect();
+                let default = goto(default);
+                format!("switch ({}) {{ {cases}default: {default} }}", self.value(inst.args[0]))
             }
             Op::Return | Op::Unreachable => "return;".to_owned(),
             Op::Store(access) => {
@@ -178,7 +249,12 @@ impl Writer<'_> {
                     self.value(inst.args[1])
                 )
             }
-            Op::Machine(machine) => self.machine(*machine, id),
+            Op::Machine(machine) => self.machine(*machine, id, &inst.args),
+            _ if self.nested[id].is_some() => {
+                self.nested[id] =
+                    Some(format!("(({})({}))", type_name(inst.ty), self.expression(inst)));
+                return;
+            }
             _ if inst.ty == Ty::Void => format!("{};", self.expression(inst)),
             _ => format!("v{id} = {};", self.expression(inst)),
         };
@@ -187,9 +263,16 @@ impl Writer<'_> {
         }
     }
 
-    fn machine(&self, machine: Machine, id: InstId) -> String {
-        match (machine, self.lowered.fence) {
+    fn machine(&mut self, machine: Machine, id: InstId, args: &[Value]) -> String {
+        match (machine, self.lowered.plan.fence) {
             (Machine::Lane, _) => format!("v{id} = get_local_id(0);"),
+            (Machine::GlobalId(dimension), _) => format!("v{id} = get_global_id({dimension});"),
+            (Machine::Acquire, _) => {
+                format!(
+                    r#"asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(v{id}) : "l"({}) : "memory");"#,
+                    self.value(args[0])
+                )
+            }
             (Machine::LocalMemory, _) => format!("v{id} = memory;"),
             (Machine::Barrier, _) => {
                 "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".to_owned()

@@ -103,6 +103,7 @@ impl Writer<'_> {
             }
             Op::Atomic(opcode) => (*opcode, self.atomic_operands(inst)),
             Op::Image(op, image) => self.image(inst, *op, *image),
+            Op::Unroll(_) => return,
             Op::Machine(machine) => self.machine(*machine),
             Op::Phi(blocks) => (
                 Opcode::Phi,
@@ -187,7 +188,8 @@ impl Writer<'_> {
         if inst.ty.bits() == 64 {
             self.out.require(Capability::Int64Atomics);
         }
-        let mut operands = vec![self.pointer(inst.args[0], inst.ty), self.word(Scope::Device as u32)];
+        let mut operands =
+            vec![self.pointer(inst.args[0], inst.ty), self.word(Scope::Device as u32)];
         // One relaxed order for each value; a compare-exchange has the new value first here.
         operands.extend(inst.args[1..].iter().map(|_| self.word(0)));
         operands.extend(inst.args[1..].iter().rev().map(|&arg| self.value(arg)));
@@ -241,13 +243,16 @@ impl Writer<'_> {
             self.word((MemorySemantics::SEQUENTIALLY_CONSISTENT | memory).bits()),
         );
         match machine {
-            Machine::Lane => {
+            Machine::Acquire => unreachable!("only PTX has it, and that is written as OpenCL C"),
+            Machine::Lane | Machine::GlobalId(_) => {
+                let dimension =
+                    if let Machine::GlobalId(dimension) = machine { dimension } else { 0 };
                 let (ids, wide) = (self.out.ty(Ty::U64.with_lanes(3)), self.out.ty(Ty::U64));
-                let ids = self.temporary(Opcode::Load, ids, vec![Operand::IdRef(self.local_id)]);
+                let ids = self.temporary(Opcode::Load, ids, vec![Operand::IdRef(self.item_id)]);
                 let first = self.temporary(
                     Opcode::CompositeExtract,
                     wide,
-                    vec![Operand::IdRef(ids), Operand::LiteralBit32(0)],
+                    vec![Operand::IdRef(ids), Operand::LiteralBit32(dimension)],
                 );
                 (Opcode::UConvert, vec![Operand::IdRef(first)])
             }

@@ -249,11 +249,11 @@ impl Declarations {
         self.intern(Opcode::ConstantComposite, Some(ty), lanes)
     }
 
-    pub fn local_id(&mut self) -> Word {
+    pub fn id_variable(&mut self, built_in: BuiltIn) -> Word {
         let ids = self.ty(Ty::U64.with_lanes(3));
         let pointer = self.pointer(StorageClass::Input, ids);
         let id = self.intern(Opcode::Variable, Some(pointer), vec![StorageClass::Input.into()]);
-        self.decorate(id, Decoration::BuiltIn, BuiltIn::LocalInvocationId.into());
+        self.decorate(id, Decoration::BuiltIn, built_in.into());
         self.decorate_with(id, vec![Decoration::Constant.into()]);
         id
     }

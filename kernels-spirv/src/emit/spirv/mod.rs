@@ -6,8 +6,8 @@ mod declarations;
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{
-    AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl,
-    FunctionParameterAttribute, MemoryModel, StorageClass, Word,
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel,
+    FunctionControl, FunctionParameterAttribute, LoopControl, MemoryModel, StorageClass, Word,
 };
 use rustc_hash::FxHashMap;
 
@@ -28,7 +28,8 @@ struct Writer<'a> {
     vars: Vec<Word>,
     constants: FxHashMap<u32, Word>,
     local_memory: Word,
-    local_id: Word,
+    /// The local id in a scheduler, and the global id in a direct kernel.
+    item_id: Word,
 }
 
 pub fn write(lowered: &Lowered) -> Vec<u32> {
@@ -56,13 +57,24 @@ pub fn write(lowered: &Lowered) -> Vec<u32> {
         vars: Vec::new(),
         constants: FxHashMap::default(),
         local_memory: 0,
-        local_id: out.local_id(),
+        item_id: out.id_variable(
+            lowered.group_size.map_or(BuiltIn::GlobalInvocationId, |_| BuiltIn::LocalInvocationId),
+        ),
         out,
     };
     let mut kernel = writer.prologue();
-    for block in Cfg::new(function).order {
+    let cfg = Cfg::new(function);
+    let (hints, mut merges) = (super::unroll_hints(function, &cfg), Vec::new());
+    for block in cfg.order {
         function.blocks[block].iter().for_each(|&id| writer.instruction(id));
+        merges.extend(
+            hints.get(&block).and_then(|&count| writer.hint_loop(writer.labels[block], count)),
+        );
         kernel.blocks.push(writer.end_block(writer.labels[block]));
+    }
+    for merge in merges {
+        writer.effect(Opcode::Unreachable, Vec::new());
+        kernel.blocks.push(writer.end_block(merge));
     }
     writer.out.module.functions.push(kernel);
     writer.out.finish().assemble()
@@ -72,6 +84,25 @@ impl Writer<'_> {
     fn end_block(&mut self, label: Word) -> dr::Block {
         let label = Some(Instruction::new(Opcode::Label, None, Some(label), Vec::new()));
         dr::Block { label, instructions: std::mem::take(&mut self.code) }
+    }
+
+    /// Marks the block just written as a loop's header. That takes a merge block, which is returned.
+    fn hint_loop(&mut self, header: Word, count: Option<u32>) -> Option<Word> {
+        let control = match count {
+            None => LoopControl::UNROLL,
+            Some(1) => LoopControl::DONT_UNROLL,
+            Some(_) => return None,
+        };
+        let branch = self.code.pop_if(|last| {
+            matches!(last.class.opcode, Opcode::Branch | Opcode::BranchConditional)
+        })?;
+        let merge = self.out.id();
+        self.effect(
+            Opcode::LoopMerge,
+            vec![Operand::IdRef(merge), Operand::IdRef(header), control.into()],
+        );
+        self.code.push(branch);
+        Some(merge)
     }
 
     /// The kernel with a first block that declares the variables and takes their addresses.
@@ -127,7 +158,7 @@ impl Writer<'_> {
             );
             self.constants.insert(index, start);
         }
-        if lowered.plan.local_bytes() != 0 {
+        if lowered.plan.local_bytes() != 0 && lowered.group_size.is_some() {
             self.local_memory = self.global(Space::Local, lowered.plan.local_bytes(), 128, None);
         }
         self.effect(Opcode::Branch, vec![Operand::IdRef(self.labels[lowered.function.entry])]);
@@ -160,16 +191,18 @@ impl Writer<'_> {
             ExecutionModel::Kernel.into(),
             kernel.clone(),
             ENTRY_POINT.into(),
-            Operand::IdRef(self.local_id),
+            Operand::IdRef(self.item_id),
         ];
         module.entry_points.push(Instruction::new(Opcode::EntryPoint, None, None, operands));
-        let size = [self.lowered.plan.width, 1, 1].map(Operand::LiteralBit32);
+        let size = self.lowered.group_size.map(|size| [size, 1, 1].map(Operand::LiteralBit32));
+        let size = size.as_ref().map(|size| (ExecutionMode::LocalSize, &size[..]));
         let unfused =
             self.lowered.contraction_off.then_some((ExecutionMode::ContractionOff, &[][..]));
         // `int4`: tells a CPU driver not to vectorise across work-items when there is only one.
         let hint = [Operand::LiteralBit32(4 << 16 | 2)];
-        let hint = (self.lowered.plan.width == 1).then_some((ExecutionMode::VecTypeHint, &hint[..]));
-        for (mode, values) in [(ExecutionMode::LocalSize, &size[..])].into_iter().chain(unfused).chain(hint) {
+        let hint =
+            (self.lowered.group_size == Some(1)).then_some((ExecutionMode::VecTypeHint, &hint[..]));
+        for (mode, values) in size.into_iter().chain(unfused).chain(hint) {
             let operands = [&[kernel.clone(), mode.into()], values].concat();
             module.execution_modes.push(Instruction::new(
                 Opcode::ExecutionMode,

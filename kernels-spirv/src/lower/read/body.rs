@@ -1,7 +1,7 @@
 //! Functions: blocks, calls, and which reader takes which instruction.
 
-use rspirv::dr::{self, Instruction};
-use rspirv::spirv::Word;
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{LoopControl, Word};
 use rustc_hash::FxHashMap;
 
 use super::Source;
@@ -175,13 +175,28 @@ impl<'a> Body<'a> {
 
     fn control(&mut self, inst: &Instruction, ty: Ty) -> Result<Option<Value>, Error> {
         let (op, args) = match inst.class.opcode {
-            Opcode::Line
-            | Opcode::NoLine
-            | Opcode::Nop
-            | Opcode::LoopMerge
-            | Opcode::SelectionMerge => {
+            Opcode::Line | Opcode::NoLine | Opcode::Nop | Opcode::SelectionMerge => {
                 return Ok(Some(Value::VOID));
             }
+            Opcode::LoopMerge => match inst.operands.get(2) {
+                Some(&Operand::LoopControl(LoopControl::UNROLL)) => (Op::Unroll(None), Vec::new()),
+                Some(Operand::LoopControl(control))
+                    if control.contains(LoopControl::DONT_UNROLL) =>
+                {
+                    (Op::Unroll(Some(1)), Vec::new())
+                }
+                Some(Operand::LoopControl(control))
+                    if control.contains(LoopControl::PARTIAL_COUNT) =>
+                {
+                    (
+                        Op::Unroll(Some(
+                            inst.literal(inst.operands.len() - 1)?.clamp(1, 1024) as u32
+                        )),
+                        Vec::new(),
+                    )
+                }
+                _ => return Ok(Some(Value::VOID)),
+            },
             Opcode::Branch => (Op::Jump(self.label(inst, 0)?), Vec::new()),
             Opcode::BranchConditional => {
                 (Op::Branch(self.label(inst, 1)?, self.label(inst, 2)?), vec![self.arg(inst, 0)?])
