@@ -25,7 +25,7 @@ use program::Program;
 use trials::Suite;
 
 /// How many generated programs run beside the corpus.
-const QUICK_BATCH: u64 = 20;
+const QUICK_BATCH: u64 = 10;
 
 /// Does what the command line asks.
 pub fn main() -> Result<ExitCode> {

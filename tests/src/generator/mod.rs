@@ -14,8 +14,9 @@ use fastrand::Rng;
 
 pub use choose::Feature;
 
-/// The seeds of a module are all in one aligned span of this length.
-const MODULE_SPAN: u64 = 10;
+/// The seeds of a module are all in one aligned span of this length. Drivers take disproportionately
+/// long over larger modules.
+const MODULE_SPAN: u64 = 5;
 
 /// Generated programs under one root kernel.
 pub struct Module {
@@ -64,7 +65,7 @@ mod tests {
     fn a_seed_gives_the_same_program_alone() {
         let alone = generate(13..14, &[]).remove(0).text;
         let program = alone.split("// Seed 13").nth(1).unwrap().split("kernel void").next();
-        assert!(generate(10..20, &[])[0].text.contains(program.unwrap()));
+        assert!(generate(10..15, &[])[0].text.contains(program.unwrap()));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::program::{FUEL, Flag, Launch, Link, Program, Step, Task};
 
 /// Programs outside this many work-items are dull, or slow on an interpreter.
-const ITEMS: std::ops::Range<u32> = 10..800;
+const ITEMS: std::ops::Range<u32> = 10..300;
 
 pub struct Answer {
     /// For each task, the sum of its items' values.

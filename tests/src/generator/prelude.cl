@@ -20,18 +20,16 @@ static global uint* allocate(global uint* heap, uint words) { return heap + 1 + 
 
 static uint linear_index(uint3 id) { return id.x + get_global_size(0) * (id.y + get_global_size(1) * id.z); }
 
-static uint item_index(void) { return get_global_linear_id(); }
-
-static uint first_in_group(void) {
-    return item_index() - linear_index((uint3)(get_local_id(0), get_local_id(1), get_local_id(2)));
+static uint first_in_group(uint index) {
+    return index - linear_index((uint3)(get_local_id(0), get_local_id(1), get_local_id(2)));
 }
 
-static uint far_item(void) {
-    return (item_index() * 7 + 3) % (uint)(get_global_size(0) * get_global_size(1) * get_global_size(2));
+static uint far_item(uint index) {
+    return (index * 7 + 3) % (uint)(get_global_size(0) * get_global_size(1) * get_global_size(2));
 }
 
-static uint first_value(Context context, uint seed) {
-    return scramble(scramble(seed, *context.watched ^ (context.joined ? *context.joined : 0)), item_index());
+static uint first_value(Context context, uint index, uint seed) {
+    return scramble(scramble(seed, *context.watched ^ (context.joined ? *context.joined : 0)), index);
 }
 
 static uint position(uint axis) { return get_global_id(axis) + (get_global_size(axis) << 16); }
@@ -63,8 +61,8 @@ static uint exchange(local uint* shared, uint value, uint distance) {
     return value;
 }
 
-static void finish(Context context, uint task, uint value) {
-    context.cells[item_index()] = value;
+static void finish(Context context, uint index, uint task, uint value) {
+    context.cells[index] = value;
     atomic_add(context.sums + task, value);
     atomic_add(context.tally, value);
 }

@@ -78,7 +78,8 @@ impl Printer<'_> {
         let task = &self.program.tasks[index];
         let mut lines = vec![
             format!("\n{} {{", self.heading(index)),
-            "uint value = first_value(context, seed);".into(),
+            "uint index = get_global_linear_id(), value = first_value(context, index, seed);"
+                .into(),
             "for (uint axis = 0; axis < get_work_dim(); axis++) {".into(),
             "value = scramble(value, position(axis));".into(),
         ];
@@ -91,7 +92,7 @@ impl Printer<'_> {
             lines.push("*slot = 5;".into());
         }
         lines.extend(task.steps.iter().map(|step| self.step(index, step)));
-        lines.push(format!("finish(context, {index}, value);\n}}\n"));
+        lines.push(format!("finish(context, index, {index}, value);\n}}\n"));
         lines.join("\n")
     }
 
@@ -102,10 +103,10 @@ impl Printer<'_> {
             Step::Remember => "remember(memory, value)",
             Step::SwapThroughGeneric if task.has_local => {
                 "swap(value % 3 == 0 ? (uint*)&own : value % 3 == 1 \
-                 ? (uint*)context.cells + item_index() : (uint*)slot, value)"
+                 ? (uint*)context.cells + index : (uint*)slot, value)"
             }
             Step::SwapThroughGeneric => {
-                "swap(value % 2 ? (uint*)context.cells + item_index() : (uint*)&own, value)"
+                "swap(value % 2 ? (uint*)context.cells + index : (uint*)&own, value)"
             }
             Step::Reduce => "work_group_reduce_add(value)",
             Step::Scan => "work_group_scan_inclusive_add(value)",
@@ -119,7 +120,7 @@ impl Printer<'_> {
                     Some(join) => self.joined(task, launch, *repeats, join),
                 };
                 return format!(
-                    "if (item_index() % {period} == {remainder} && context.fuel >= {cost}) {{
+                    "if (index % {period} == {remainder} && context.fuel >= {cost}) {{
                     Context child = context;
                     child.joined = NULL;
                     child.fuel -= {cost};
@@ -210,11 +211,11 @@ impl Printer<'_> {
 
 fn watch(parent: &Task, flag: Flag) -> String {
     let item = match flag {
-        Flag::WaitKernel => "far_item",
-        Flag::WaitWorkGroup if parent.grouped => "first_in_group",
-        _ => "item_index",
+        Flag::WaitKernel => "far_item(index)",
+        Flag::WaitWorkGroup if parent.grouped => "first_in_group(index)",
+        _ => "index",
     };
-    format!("child.watched = context.cells + {item}();")
+    format!("child.watched = context.cells + {item};")
 }
 
 /// A declaration that holds `sent`, and the expression that gets it back.
