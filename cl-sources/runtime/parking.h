@@ -30,15 +30,18 @@ static void take_root_piece(void) {
     if (STATE->identity == 0 && LANE == 0) refuse(CLK_OUT_OF_RESOURCES);
     return;
   }
-  uint slots = grid.slots;
+  if (STATE->identity == 0 && LANE == 0) *(global Triple*)PROGRESS->root_group = grid.group;
+  uint2 part = root_part(&grid);
+  uint first = part.x, slots = part.y;
+  if (!slots) return;
   uint size = piece_size(slots, clamp(slots / grain_of(task), 1u, STATE->launch.workers), grid.pitch);
   uint pieces = divide_up(slots, size);
   if (STATE->identity >= pieces) return;
   Worker* worker = WORKER;
   worker->has_worked = true;
   worker->phase = Phase_Holding;
-  worker->cursor = STATE->identity * size;
-  worker->limit = worker->cursor + lesser(size, slots - worker->cursor);
+  worker->cursor = first + STATE->identity * size;
+  worker->limit = worker->cursor + lesser(size, first + slots - worker->cursor);
   worker->join = (task & TASK_DEFERS) && pieces > 1 ? ROOT_JOIN : 0;
   if (LANE != 0) return;
   write_header(AREA(uint4, Held), task, 0, 0, 0, grid.pitch, 0);

@@ -58,6 +58,17 @@ static Range root_range(void) {
                  launch->offset[2]};
 }
 
+// The first slot and the number of slots in the part of the root's range that is to run.
+static uint2 root_part(const Grid* grid) {
+  const Launch* launch = &STATE->launch;
+  Triple group = grid->group;
+  uint row = launch->before[2] / group.z * grid->groups.y + launch->before[1] / group.y;
+  uint groups = divide_up(launch->size[0] - launch->before[0] - launch->after[0], group.x) *
+                divide_up(launch->size[1] - launch->before[1] - launch->after[1], group.y) *
+                divide_up(launch->size[2] - launch->before[2] - launch->after[2], group.z);
+  return (uint2)(row * grid->groups.x + launch->before[0] / group.x, groups) * grid->pitch;
+}
+
 // The most slots that one round takes, and the fewest worth another worker's while.
 static uint chunk_of(uint task) { return 1u << (task >> TASK_CHUNK_SHIFT & 31); }
 static uint grain_of(uint task) { return 1u << (task >> TASK_GRAIN_SHIFT & 31); }

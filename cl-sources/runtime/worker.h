@@ -79,9 +79,10 @@ static bool work(void) {
   }
 }
 
-// The kernel. `addresses` is a digest of the buffers that the program can hold pointers into.
+// The kernel. `addresses` is a digest of the buffers that the program can hold pointers into,
+// and `pinned` the sum of the addresses of those that the host has written pointers to.
 void clspawn_schedule(private const Launch* launch, global Control* controls, global uchar* homes, global uchar* pages,
-                      global uchar* cells, uint addresses) {
+                      global uchar* cells, uint addresses, ulong pinned) {
   State state;
   clspawn_bind_state(&state);
   state.launch = *launch;
@@ -89,6 +90,10 @@ void clspawn_schedule(private const Launch* launch, global Control* controls, gl
   state.homes = homes;
   state.pages = pages;
   state.cells = cells;
+  if (pinned != launch->pinned && launch->dimensions) {
+    atomic_or(&PROGRESS->moved, 1);
+    return;
+  }
   if (!arrive(controls, addresses)) return;
   if (work() && LANE == 0) request_stop();
   depart();

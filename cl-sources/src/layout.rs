@@ -306,6 +306,13 @@ shared! {
     struct Launch {
         /// The root kernel's global offset.
         offset: [u64; 3],
+        /// The sum of the addresses that the host believes the pinned buffers to have.
+        pinned: u64,
+        /// The indices that are left out before the part of the root's range that is to run.
+        /// That part is whole groups, and is cut from the last axis that is longer than 1.
+        before: [u32; 3],
+        /// The indices that are left out after it.
+        after: [u32; 3],
         /// Its global size.
         size: [u32; 3],
         /// Its group size; the first is 0 if none is given.
@@ -368,10 +375,12 @@ shared! {
         rounds: [u32; 2],
         /// Lanes that had work in them.
         active_lanes: [u32; 2],
+        /// The root's group size, or ones if it cannot tell its groups apart.
+        root_group: [u32; 3],
         /// Requests for an entry in [`Control::direct`], failed ones too.
         direct: u32,
         /// Keeps the idle bits in a cache line of their own.
-        padding: [u32; 5],
+        padding: [u32; 2],
     }
 
     /// A launch that the scheduler has handed to the host.

@@ -7,7 +7,8 @@ use bytemuck::Pod;
 use clspawn_spirv::signature::{Data, Parameter, ParameterKind, Scalar};
 
 use crate::cl::{Context, KernelArgument, Memory};
-use crate::{Buffer, Image, Sampler};
+use crate::set::Members;
+use crate::{Buffer, BufferSet, Image, Sampler};
 
 /// The argument for a `local` pointer: so many bytes for each group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub struct DefaultQueue;
 
 /// Anything that [`Launch::arg`](crate::Launch::arg) takes.
 ///
-/// Numbers, arrays of numbers (for vectors), references to buffers, images and samplers,
+/// Numbers, arrays of numbers (for vectors), references to buffers, sets, images and samplers,
 /// [`Local`] and [`DefaultQueue`] convert to it.
 #[derive(Clone)]
 pub struct Argument<'a>(Given<'a>);
@@ -28,6 +29,7 @@ pub struct Argument<'a>(Given<'a>);
 enum Given<'a> {
     Value(Vec<u8>, Option<RustType>),
     Buffer(&'a Memory, Option<RustType>),
+    Set(&'a Members, Option<RustType>),
     Local(usize),
     Image(&'a Image),
     Sampler(&'a Sampler),
@@ -50,6 +52,23 @@ impl<'a> Argument<'a> {
         Self(Given::Buffer(&buffer.memory, None))
     }
 
+    /// A set for a pointer to pointers to any type.
+    pub fn untyped_set<T>(set: &'a BufferSet<T>) -> Self {
+        Self(Given::Set(&set.members, None))
+    }
+
+    /// A buffer of bytes that is checked like one of `T`.
+    pub(crate) fn typed_as<T: Pod>(buffer: &'a Buffer<u8>) -> Self {
+        Self(Given::Buffer(&buffer.memory, Some(RustType::of::<T>())))
+    }
+
+    /// If this is a set, turns it into the buffer of its members' addresses, and returns it.
+    pub(crate) fn unpack_set(&mut self) -> crate::Result<Option<&'a Members>> {
+        let Given::Set(set, _) = self.0 else { return Ok(None) };
+        self.0 = Given::Buffer(set.table()?, None);
+        Ok(Some(set))
+    }
+
     /// What a driver takes for this argument; none for a queue, which is each path's own affair.
     pub(crate) fn for_driver(&self) -> Option<KernelArgument<'_>> {
         Some(match &self.0 {
@@ -58,7 +77,7 @@ impl<'a> Argument<'a> {
             Given::Local(size) => KernelArgument::Local(*size),
             Given::Image(image) => KernelArgument::Object(&image.raw.handle),
             Given::Sampler(sampler) => KernelArgument::Object(&sampler.handle),
-            Given::Queue => return None,
+            Given::Queue | Given::Set(..) => return None,
         })
     }
 
@@ -97,6 +116,16 @@ impl<'a> Argument<'a> {
                 }
                 fits
             }
+            // The lengths count the set's own elements, so those must be the kernel's.
+            (Given::Set(_, ty), ParameterKind::Global { element, .. }) => {
+                let member = parameter.member.or((element == Data::Unknown).then_some(element));
+                member.is_some_and(|member| {
+                    ty.is_none_or(|ty| {
+                        ty.has_numbers_of(member, parameter)
+                            && member.size().is_none_or(|size| size == ty.size)
+                    })
+                })
+            }
             (Given::Local(0), ParameterKind::Local(_)) => {
                 return Err("needs at least 1 byte".to_owned());
             }
@@ -120,6 +149,7 @@ impl<'a> Argument<'a> {
     fn context(&self) -> Option<&Arc<Context>> {
         match self.0 {
             Given::Buffer(memory, _) => Some(memory.context()),
+            Given::Set(set, _) => Some(&set.context),
             Given::Image(image) => Some(&image.raw.context),
             Given::Sampler(sampler) => Some(&sampler.context),
             _ => None,
@@ -132,6 +162,8 @@ impl<'a> Argument<'a> {
             Given::Value(bytes, None) => format!("a value of {} bytes", bytes.len()),
             Given::Buffer(_, Some(ty)) => format!("a buffer of {ty}"),
             Given::Buffer(_, None) => "a buffer".to_owned(),
+            Given::Set(_, Some(ty)) => format!("a buffer set of {ty}"),
+            Given::Set(_, None) => "a buffer set".to_owned(),
             Given::Local(_) => "local memory".to_owned(),
             Given::Image(image) => format!("an {:?}", image.kind),
             Given::Sampler(_) => "a sampler".to_owned(),
@@ -216,6 +248,12 @@ impl<'a, T: Pod> From<&'a Buffer<T>> for Argument<'a> {
 impl<'a, T: Pod> From<&'a mut Buffer<T>> for Argument<'a> {
     fn from(buffer: &'a mut Buffer<T>) -> Self {
         Self::from(&*buffer)
+    }
+}
+
+impl<'a, T: Pod> From<&'a BufferSet<T>> for Argument<'a> {
+    fn from(set: &'a BufferSet<T>) -> Self {
+        Self(Given::Set(&set.members, Some(RustType::of::<T>())))
     }
 }
 

@@ -42,6 +42,10 @@ impl Device {
 }
 
 impl<T: Pod> Buffer<T> {
+    pub(crate) fn over(memory: Memory) -> Self {
+        Self { len: memory.size() / size_of::<T>().max(1), memory, element: PhantomData }
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len

@@ -1,9 +1,9 @@
 //! Which path a launch takes.
 
-use clspawn_spirv::native::LaunchAnalysis;
+use clspawn_spirv::native::{LaunchAnalysis, Reach};
 
 use crate::launch::Resolved;
-use crate::{DeviceInfo, Eligibility, Error, Path, Program, Result, native};
+use crate::{DeviceInfo, DeviceKind, Eligibility, Error, Path, Program, Result, native};
 
 /// What a driver is assumed to keep in its queue for one launch, besides the block.
 const RECORD_BYTES: u64 = 256;
@@ -13,7 +13,13 @@ pub(crate) fn choose(program: &Program, launch: &Resolved, wanted: Path) -> Resu
     let device = program.device();
     let ineligible =
         |reason| Error::Ineligible { path: wanted, device: device.to_string(), reason };
+    let native_obstacle = native_obstacle(program, launch)?;
     let eligibility = |path| match device.eligibility(path) {
+        Eligibility::Yes(_) | Eligibility::OnlyIfForced(_)
+            if let (Path::Native, Some(obstacle)) = (path, native_obstacle) =>
+        {
+            Eligibility::No(obstacle.to_owned())
+        }
         Eligibility::Yes(_) | Eligibility::OnlyIfForced(_)
             if path == Path::Native
                 && !device.info().takes_spirv
@@ -46,6 +52,18 @@ pub(crate) fn choose(program: &Program, launch: &Resolved, wanted: Path) -> Resu
         }
     }
     Err(ineligible(passed_over.join("; ")))
+}
+
+/// Why the native path cannot run `launch` at all, whatever the driver reports.
+fn native_obstacle(program: &Program, launch: &Resolved) -> Result<Option<&'static str>> {
+    if !launch.pins.is_empty() && program.device().info().kind != DeviceKind::Cpu {
+        return Ok(Some("the driver cannot be told to keep a buffer set's members on the device"));
+    }
+    // Without a given group size, the driver would choose one for each part.
+    let harmless = if launch.range.local.is_some() { Reach::Group } else { Reach::GlobalId };
+    let sees_too_much =
+        launch.part.is_some() && program.native.analysis(program, launch.kernel)?.reach > harmless;
+    Ok(sees_too_much.then_some("the kernel would notice that it runs only a part of its range"))
 }
 
 /// Why a driver's own `enqueue_kernel` might break a promise on a launch of `items` work-items.
@@ -86,6 +104,7 @@ mod tests {
         launches_per_item: Some(1),
         uses_events: false,
         largest_block: 256,
+        reach: Reach::GlobalId,
     };
 
     fn objection(kernel: LaunchAnalysis, items: u64, has_deadline: bool) -> String {

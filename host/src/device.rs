@@ -22,16 +22,18 @@ pub(crate) struct Shared {
     pub stale_reads: Cache<(), u32>,
     /// The native path's default queue. It is declared, and so released, before the context.
     pub device_queue: Cache<(), Handle>,
+    /// The kernel that tells where a buffer is.
+    pub address_probe: Cache<(), std::sync::Mutex<cl::Kernel>>,
     context: Cache<(), Arc<Context>>,
 }
 
 impl Device {
     /// Every device of every platform; an error if there is none.
     pub fn all() -> Result<Vec<Self>> {
-        let devices = cl::devices()?.into_iter().enumerate().map(|(index, (id, info))| {
-            let (stale_reads, device_queue, context) = Default::default();
-            Self(Arc::new(Shared { index, id, info, stale_reads, device_queue, context }))
-        });
+        let devices = cl::devices()?
+            .into_iter()
+            .enumerate()
+            .map(|(index, (id, info))| Self::new(index, id, info));
         Some(devices.collect::<Vec<_>>()).filter(|all| !all.is_empty()).ok_or(Error::NoDevice)
     }
 
@@ -86,6 +88,19 @@ impl Device {
     /// What the driver reports about the device.
     pub fn info(&self) -> &DeviceInfo {
         &self.0.info
+    }
+
+    fn new(index: usize, id: DeviceId, info: DeviceInfo) -> Self {
+        let (stale_reads, device_queue, address_probe, context) = Default::default();
+        Self(Arc::new(Shared {
+            index,
+            id,
+            info,
+            stale_reads,
+            device_queue,
+            address_probe,
+            context,
+        }))
     }
 
     pub(crate) fn context(&self) -> Result<Arc<Context>> {

@@ -75,6 +75,33 @@ pub enum Error {
         /// What is wrong.
         problem: String,
     },
+    /// A kernel's arguments take more room than the device has for them.
+    #[error(
+        "the arguments of kernel `{kernel}` need {needed} bytes{}, and the device allows {allowed}: \
+         pass many buffers as one buffer set, `global T* global*`",
+        if *added > 0 { format!(", {added} of them for the scheduler") } else { String::new() }
+    )]
+    TooManyArguments {
+        /// The kernel's name.
+        kernel: String,
+        /// The bytes that they need.
+        needed: usize,
+        /// How many of those the path adds.
+        added: usize,
+        /// The device's limit.
+        allowed: usize,
+    },
+    /// An index is beyond a buffer set's members.
+    #[error("there is no member {index} in a buffer set of {members}")]
+    NoSuchMember {
+        /// The index.
+        index: usize,
+        /// The number of members.
+        members: usize,
+    },
+    /// The run was given up on request.
+    #[error("the run was cancelled")]
+    Cancelled,
     /// A range, a group size, or the size of some data is not usable.
     #[error("{0}")]
     Size(String),
@@ -149,11 +176,13 @@ pub enum Error {
     },
     /// The driver gave a buffer another address between two launches of one run.
     #[error(
-        "the driver moved a buffer during the run, so the pointers that launches captured are void"
+        "the driver moved a buffer, so the pointers that launches captured or that a buffer set holds are void"
     )]
     BuffersMoved,
     /// The driver accepted a kernel, but the kernel left no trace.
-    #[error("the driver reported success but did not run the kernel; its compiler or linker may be incomplete")]
+    #[error(
+        "the driver reported success but did not run the kernel; its compiler or linker may be incomplete"
+    )]
     KernelDidNotRun,
     /// A kernel has no OpenCL 1.2 form.
     #[error(transparent)]

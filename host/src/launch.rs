@@ -5,8 +5,10 @@ use std::time::Duration;
 use clspawn_spirv::signature::Signature;
 
 use crate::choice::choose;
+use crate::part::{Part, Shape};
 use crate::range::NdRange;
 use crate::report::Outcome;
+use crate::set::{self, Slab};
 use crate::{Argument, Error, Path, Program, Range, Report, Result, environment, fallback, native};
 
 /// A launch of one kernel from the host. Nothing is checked or done until [`run`](Self::run).
@@ -46,6 +48,10 @@ pub(crate) struct Resolved<'a> {
     /// Whether the driver gets OpenCL C: it takes no SPIR-V, or that was asked for.
     pub opencl_c: bool,
     pub untouched: bool,
+    /// What holds the members of the buffer sets among the arguments.
+    pub pins: Vec<&'a Slab>,
+    /// Only this much of the range is to run.
+    pub part: Option<Part<'a>>,
 }
 
 impl<'a> Launch<'a> {
@@ -119,19 +125,29 @@ impl<'a> Launch<'a> {
 
     /// Runs the kernel over `range`, and waits for it and all of its descendants.
     pub fn run(&self, range: impl Into<Range>) -> Result<Report> {
-        let launch = self.resolve(range.into())?;
+        self.run_resolved(&self.resolve(range.into())?).map(|(report, _)| report)
+    }
+
+    /// Runs `part` of `range`. The work-item functions answer for the whole range.
+    pub(crate) fn run_part(&self, range: Range, part: Part<'a>) -> Result<(Report, Shape)> {
+        self.run_resolved(&Resolved { part: Some(part), ..self.resolve(range)? })
+    }
+
+    fn run_resolved(&self, launch: &Resolved) -> Result<(Report, Shape)> {
         let wanted = match self.options.path {
             _ if self.options.untouched => Path::Native,
             Some(path) => path,
             None => environment::path()?,
         };
-        let (path, reason) = choose(self.program, &launch, wanted)?;
+        let (path, reason) = choose(self.program, launch, wanted)?;
+        crate::parameters::check(self.program.device().info(), launch, path)?;
         tracing::debug!(kernel = self.kernel, %path, reason, "launching");
         let outcome = match launch.range.items() {
             0 => Outcome::default(),
-            _ => dispatch(self.program, &launch, path)?,
+            _ => dispatch(self.program, launch, path)?,
         };
-        self.report(outcome, path, reason)
+        let shape = Shape::new(self.program.device().info(), launch, &outcome);
+        Ok((self.report(outcome, path, reason)?, shape))
     }
 
     fn resolve(&self, global: Range) -> Result<Resolved<'a>> {
@@ -150,7 +166,11 @@ impl<'a> Launch<'a> {
                 problem,
             })?;
         }
+        let sets = arguments.iter_mut().filter_map(|argument| argument.unpack_set().transpose());
+        let pins = set::pins(sets.collect::<Result<Vec<_>>>()?);
         Ok(Resolved {
+            pins,
+            part: None,
             kernel,
             arguments,
             range: NdRange::new(
@@ -194,7 +214,8 @@ impl<'a> Launch<'a> {
             refused,
             submissions,
             peak_queue_bytes,
-            seconds, scheduler: outcome.scheduler,
+            seconds,
+            scheduler: outcome.scheduler,
         })
     }
 }

@@ -25,13 +25,17 @@ mod environment;
 mod error;
 mod fallback;
 mod image;
+mod inventory;
 mod launch;
 mod measure;
 mod native;
+mod parameters;
+mod part;
 mod path;
 mod program;
 mod range;
 mod report;
+mod set;
 mod workarounds;
 
 pub use argument::{Argument, DefaultQueue, Local};
@@ -43,12 +47,14 @@ pub use clspawn_spirv::{Bundle, signature};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use image::{Addressing, ChannelType, Channels, Image, Sampler, Sampling};
+pub use inventory::{ElementSource, Inventory};
 pub use launch::Launch;
 pub use measure::Measurement;
 pub use path::{Eligibility, Path};
 pub use program::Program;
 pub use range::Range;
 pub use report::{Report, SchedulerStats, Slice};
+pub use set::{BufferSet, View};
 
 /// Declares the module that `clspawn_spirv::Builder` generated for `NAME.cl` in `build.rs`.
 ///

@@ -110,7 +110,10 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
     // Buffers that are still being filled are no part of the run.
     context.finish()?;
     let start = Instant::now();
-    kernel.enqueue(&launch.range)?;
+    let range = launch.part.map_or(launch.range, |part| part.of(launch.range));
+    if range.items() > 0 {
+        kernel.enqueue(&range)?;
+    }
     match launch.timeout.and_then(|limit| Some((limit, start.checked_add(limit)?))) {
         None => context.finish()?,
         Some((_, deadline)) if context.finish_by(deadline)? => {}
@@ -129,6 +132,7 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
         submissions: 1,
         peak_queue_bytes: None,
         seconds,
+        root_group: launch.range.local,
     })
 }
 

@@ -72,6 +72,8 @@ pub struct Slice {
 /// What a path has to say about a run that came to its end.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Outcome {
+    /// The groups that a part of the range must not cut through, if there are any.
+    pub root_group: Option<[usize; 3]>,
     pub scheduler: Option<SchedulerStats>,
     pub launches: u64,
     pub never_started: u64,

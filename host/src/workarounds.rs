@@ -1,4 +1,5 @@
-//! What clspawn must know about drivers beyond what they report. Nothing else names a vendor.
+//! What clspawn must know about drivers beyond what they report. Only the inventory's
+//! table of architectures names vendors too.
 
 use clspawn_spirv::lower::Fence;
 
@@ -15,8 +16,8 @@ pub(crate) struct Workarounds {
     pub unreported_enqueue: bool,
     /// Options for building the scheduler.
     pub build_options: &'static str,
-    /// The `float` lanes of a compute unit, for estimates of speed.
-    pub lanes_per_unit: fn(&DeviceInfo) -> u32,
+    /// Whether it only simulates a device, and so is never the fastest.
+    pub is_simulator: bool,
 }
 
 const UNKNOWN: Workarounds = Workarounds {
@@ -26,7 +27,7 @@ const UNKNOWN: Workarounds = Workarounds {
     fence: Fence::None,
     unreported_enqueue: false,
     build_options: "",
-    lanes_per_unit: |info| if info.kind == DeviceKind::Gpu { 16 } else { 1 },
+    is_simulator: false,
 };
 
 const NVIDIA: Workarounds = Workarounds {
@@ -37,11 +38,7 @@ const NVIDIA: Workarounds = Workarounds {
     // It works under -cl-std=CL2.0, but refuses launches in deep trees and hangs on chains.
     unreported_enqueue: true,
     build_options: "",
-    lanes_per_unit: |info| match info.compute_capability {
-        Some((3, _)) => 192,
-        Some((6, 0) | (7, _) | (8, 0)) => 64,
-        _ => 128,
-    },
+    is_simulator: false,
 };
 
 /// The first row that applies to a device is used.
@@ -49,8 +46,8 @@ static WORKAROUNDS: [Workarounds; 6] = [
     Workarounds {
         family: "Oclgrind",
         applies_to: |info| info.platform_name.contains("Oclgrind"),
-        // A simulator: it reports any hand-over between groups as a race, and is never fastest.
-        lanes_per_unit: |_| 0,
+        // It reports any hand-over between groups as a race.
+        is_simulator: true,
         // Its optimiser makes intrinsics, such as rotations, that its interpreter lacks.
         build_options: "-cl-opt-disable",
         ..UNKNOWN
@@ -67,20 +64,16 @@ static WORKAROUNDS: [Workarounds; 6] = [
         applies_to: |info| info.kind == DeviceKind::Cpu,
         // Caches are coherent and groups are threads, so the compiler's own fence is enough.
         fence: Fence::MemFence,
-        lanes_per_unit: |info| info.float_vector_width.max(1),
         ..UNKNOWN
     },
     Workarounds {
         family: "AMD's GPU driver",
         applies_to: |info| info.vendor.contains("Advanced Micro Devices") || info.vendor == "AMD",
-        lanes_per_unit: |_| 64,
         ..UNKNOWN
     },
     Workarounds {
         family: "Intel's GPU driver",
         applies_to: |info| info.kind == DeviceKind::Gpu && info.vendor.contains("Intel"),
-        // Its compute units are execution units.
-        lanes_per_unit: |_| 8,
         ..UNKNOWN
     },
 ];
@@ -88,15 +81,6 @@ static WORKAROUNDS: [Workarounds; 6] = [
 impl DeviceInfo {
     pub(crate) fn workarounds(&self) -> &'static Workarounds {
         WORKAROUNDS.iter().find(|row| (row.applies_to)(self)).unwrap_or(&UNKNOWN)
-    }
-
-    /// Peak single-precision GFLOP/s, estimated from units, lanes and clock.
-    pub fn estimated_gflops(&self) -> f64 {
-        const ASSUMED_MHZ: u32 = 1000;
-        let lanes =
-            f64::from(self.compute_units) * f64::from((self.workarounds().lanes_per_unit)(self));
-        let mhz = if self.clock_mhz == 0 { ASSUMED_MHZ } else { self.clock_mhz };
-        2.0 * lanes * f64::from(mhz) / 1000.0
     }
 }
 
@@ -126,14 +110,5 @@ mod tests {
         assert_eq!(fence(device("Oclgrind", "", DeviceKind::Cpu)), Fence::None);
         assert_eq!(fence(device("Apple", "Apple", DeviceKind::Gpu)), Fence::None);
         assert_eq!(fence(device("rusticl", "NVIDIA", DeviceKind::Gpu)), Fence::None);
-    }
-
-    #[test]
-    fn a_small_gpu_outranks_a_cpu_with_more_units_and_a_faster_clock() {
-        let gpu = device("AMD APP", "Advanced Micro Devices, Inc.", DeviceKind::Gpu);
-        let gpu = DeviceInfo { compute_units: 5, clock_mhz: 550, ..gpu };
-        let cpu = device("AMD APP", "AuthenticAMD", DeviceKind::Cpu);
-        let cpu = DeviceInfo { compute_units: 8, clock_mhz: 1600, float_vector_width: 4, ..cpu };
-        assert!(gpu.estimated_gflops() > cpu.estimated_gflops());
     }
 }

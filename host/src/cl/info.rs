@@ -58,6 +58,8 @@ pub struct DeviceInfo {
     pub global_memory: u64,
     /// Bytes that a kernel's arguments may take.
     pub max_parameter_size: usize,
+    /// Bytes that the start of a buffer is a multiple of.
+    pub buffer_alignment: usize,
     /// The names of its extensions.
     pub extensions: Vec<String>,
     /// Whether it has images.
@@ -72,6 +74,14 @@ pub struct DeviceInfo {
     pub device_events: u32,
     /// NVIDIA's compute capability, major and minor.
     pub compute_capability: Option<(u32, u32)>,
+    /// AMD's SIMDs in a compute unit, their width, and the operations in an instruction.
+    pub amd_simds: Option<[u32; 3]>,
+    /// Intel's number for a GPU's architecture.
+    pub intel_ip_version: Option<u32>,
+    /// The hardware threads in a compute unit of an Intel GPU.
+    pub intel_threads_per_unit: Option<u32>,
+    /// Whether the device is in another machine, behind PoCL-Remote.
+    pub is_remote: bool,
     /// Whether the system ends long kernels; none if the driver does not say.
     pub watchdog: Option<bool>,
 }
@@ -156,6 +166,8 @@ fn describe(platform: Platform, device: Device) -> opencl3::Result<DeviceInfo> {
     let has = |name| extensions.split_whitespace().any(|extension| extension == name);
     let version = parse_version(&device.version()?);
     let nvidia = has("cl_nv_device_attribute_query").then_some(device);
+    let amd = has("cl_amd_device_attribute_query").then_some(device);
+    let intel = has("cl_intel_device_attribute_query").then_some(device);
     let queue_size = cl3::device::get_device_data(device.id(), CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE);
     let queue_size = queue_size.ok().and_then(|bytes| bytes.first_chunk().copied());
     let kind = match device.dev_type()? & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU) {
@@ -179,6 +191,14 @@ fn describe(platform: Platform, device: Device) -> opencl3::Result<DeviceInfo> {
         max_allocation: device.max_mem_alloc_size()?,
         global_memory: device.global_mem_size()?,
         max_parameter_size: device.max_parameter_size()?,
+        buffer_alignment: device.mem_base_addr_align()? as usize / 8,
+        amd_simds: amd.and_then(|device| {
+            let (simds, width) = (device.simd_per_compute_unit_amd(), device.simd_width_amd());
+            Some([simds.ok()?, width.ok()?, device.simd_instruction_width_amd().ok()?])
+        }),
+        intel_ip_version: intel.and_then(|device| device.device_ip_version_intel().ok()),
+        intel_threads_per_unit: intel.and_then(|d| d.device_num_threads_per_eu_intel().ok()),
+        is_remote: device.version()?.contains("pocl-remote"),
         images: device.image_support()?,
         takes_spirv: (version >= (2, 1) || has("cl_khr_il_program"))
             && device.il_version().is_ok_and(|versions| versions.contains("SPIR-V")),

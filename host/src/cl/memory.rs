@@ -3,7 +3,7 @@
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use cl3::memory::{CL_MEM_READ_WRITE, release_mem_object};
+use cl3::memory::{CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_READ_WRITE, release_mem_object};
 use cl3::types::CL_BLOCKING;
 
 use super::{Context, Handle};
@@ -21,6 +21,14 @@ impl Memory {
         let raw =
             create!(clCreateBuffer(context.raw(), CL_MEM_READ_WRITE, size.max(1), null_mut()))?;
         Ok(Self { handle: context.own(raw, release_mem_object), context: context.clone(), size })
+    }
+
+    /// A buffer for `size` bytes of this one. `offset` must have the device's buffer alignment.
+    pub fn region(&self, offset: usize, size: usize) -> Result<Self> {
+        let (context, region) = (self.context.clone(), [offset, size]);
+        let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, region.as_ptr().cast());
+        let raw = create!(clCreateSubBuffer(self.handle.raw(), CL_MEM_READ_WRITE, kind, region))?;
+        Ok(Self { handle: context.own(raw, release_mem_object), context, size })
     }
 
     pub fn size(&self) -> usize {

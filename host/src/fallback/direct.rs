@@ -73,7 +73,10 @@ pub(super) fn enqueue(
 /// Runs a root kernel that launches nothing.
 pub(super) fn run_root(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
     let (start, task) = (Instant::now(), scheduler.lowered.plan.root_word);
-    let building = enqueue(scheduler, job, None, job.launch, task, job.launch.size)?;
+    let Launch { size, before, after, .. } = job.launch;
+    // A driver takes no empty range; the kernel itself leaves out what is beyond the part.
+    let size = std::array::from_fn(|axis| (size[axis] - before[axis] - after[axis]).max(1));
+    let building = enqueue(scheduler, job, None, job.launch, task, size)?;
     job.device.context()?.finish()?;
     let seconds = (start.elapsed() - building).as_secs_f64();
     Ok(Outcome { submissions: 1, peak_queue_bytes: Some(0), seconds, ..Outcome::default() })

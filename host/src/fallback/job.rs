@@ -53,7 +53,11 @@ impl<'a> Job<'a> {
         }
         // A direct kernel cannot be cut into slices.
         let may_run_long = request.timeout.is_none() && device.info().watchdog == Some(false);
+        let [before, after] = request.part.map_or([[0; 3]; 2], |part| part.left_out(range));
         let launch = Launch {
+            pinned: request.pins.iter().fold(0, |sum, slab| slab.address.wrapping_add(sum)),
+            before,
+            after,
             offset: range.offset.map(|offset| offset as u64),
             size: range.global.map(|size| size as u32),
             group: range.local.unwrap_or([0, 1, 1]).map(|size| size as u32),
@@ -90,6 +94,9 @@ impl<'a> Job<'a> {
     /// Gives a lowered kernel the root's arguments.
     pub fn set_arguments(&self, kernel: &mut Kernel) -> Result<()> {
         let mut offsets = self.local_offsets.iter().map(bytemuck::bytes_of);
+        for (position, slab) in (self.request.arguments.len()..).zip(&self.request.pins) {
+            kernel.set(position, KernelArgument::Buffer(&slab.memory))?;
+        }
         self.request.arguments.iter().enumerate().try_for_each(|(position, argument)| {
             let argument = match argument.for_driver() {
                 Some(KernelArgument::Local(_)) => {

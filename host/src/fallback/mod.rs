@@ -14,7 +14,7 @@ use clspawn_cl_sources::layout::TASK_DIRECT;
 use clspawn_spirv::lower::{self, Target};
 
 use self::job::Job;
-pub(crate) use self::probe::visibility;
+pub(crate) use self::probe::{address, visibility};
 use self::scheduler::Scheduler;
 use crate::cache::{Cache, lock};
 use crate::cl::Memory;
@@ -47,6 +47,7 @@ pub(crate) fn run(program: &Program, request: &Resolved, path: Path) -> Result<O
     };
 
     let target = target::of(device.info(), path == Path::Persistent)?;
+    let target = Target { pins: request.pins.len() as u32, ..target };
     let mut scheduler = scheduler_for(target)?;
     let plan = lock(&scheduler).lowered.plan.clone();
     let job = Job::new(device, &module, request, path, &plan)?;

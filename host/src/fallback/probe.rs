@@ -36,6 +36,17 @@ pub(crate) fn visibility(device: &Device) -> Result<u32> {
     Ok(*stale?)
 }
 
+/// Where kernels see `memory`. This overwrites its first eight bytes.
+pub(crate) fn address(device: &Device, memory: &Memory) -> Result<u64> {
+    let make = || build(device, Fence::None, "address").map(std::sync::Mutex::new);
+    let (kernel, mut address) = (device.0.address_probe.get((), make)?, [0; 8]);
+    let mut kernel = crate::cache::lock(&kernel);
+    kernel.set(0, KernelArgument::Buffer(memory))?;
+    kernel.enqueue(&NdRange::linear(1, None))?;
+    memory.read(0, &mut address)?;
+    Ok(u64::from_ne_bytes(address))
+}
+
 /// A buffer with the first values of a program's variables, some of which may point at others.
 pub(super) fn program_data(device: &Device, data: &ProgramData) -> Result<Memory> {
     let allowed = device.info().max_allocation;
@@ -46,14 +57,8 @@ pub(super) fn program_data(device: &Device, data: &ProgramData) -> Result<Memory
             allowed,
         });
     }
-    let (memory, mut address) =
-        (Memory::new(&device.context()?, (data.size as usize).max(8))?, [0; 8]);
-    if data.has_pointers() {
-        let mut kernel = build(device, Fence::None, "address")?;
-        kernel.set(0, KernelArgument::Buffer(&memory))?;
-        kernel.enqueue(&NdRange::linear(1, None))?;
-        memory.read(0, &mut address)?;
-    }
-    memory.write(0, &data.initial_bytes(u64::from_ne_bytes(address)))?;
+    let memory = Memory::new(&device.context()?, (data.size as usize).max(8))?;
+    let address = if data.has_pointers() { address(device, &memory)? } else { 0 };
+    memory.write(0, &data.initial_bytes(address))?;
     Ok(memory)
 }

@@ -112,6 +112,9 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
         if busy_workers == 0 {
             break (progress, queue_bytes);
         }
+        if request.part.is_some_and(|part| part.is_unwanted()) {
+            return Err(Error::Cancelled);
+        }
         if let Some(limit) = request.timeout.filter(|&limit| start.elapsed() >= limit) {
             return Err(Error::Timeout { limit, still_running: false });
         }
@@ -141,6 +144,7 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
         peak_queue_bytes: Some(queue_bytes),
         seconds,
         scheduler: Some(stats),
+        root_group: Some(progress.root_group.map(|size| size as usize)),
         ..Outcome::default()
     })
 }

@@ -64,6 +64,9 @@ fn method(kernel: &Signature, taken: &mut FxHashSet<String>) -> String {
     for parameter in &kernel.parameters {
         let name = unique_identifier(&parameter.name, &mut names);
         let (ty, argument) = match parameter.kind {
+            _ if let Some(member) = parameter.member => {
+                (format!("&'a ::clspawn::BufferSet<{}>", rust_type(member)), name.clone())
+            }
             ParameterKind::Value(data) => {
                 (rust_type(data), format!("::clspawn::Argument::value(&{name})"))
             }

@@ -31,7 +31,8 @@ pub enum Extra {
 }
 
 impl Extra {
-    pub(super) const COUNT: usize = Self::Data as usize + 1;
+    /// How many there are: the struct, and then only buffers.
+    pub const COUNT: usize = Self::Data as usize + 1;
 
     pub(super) fn value(self, parameters: &[Parameter]) -> Value {
         let ty = if self == Self::Launch { Ty::PRIVATE } else { Ty::GLOBAL };
@@ -40,7 +41,7 @@ impl Extra {
 }
 
 /// The lowered kernel's parameters.
-pub fn parameters(root: &Kernel) -> Vec<Parameter> {
+pub fn parameters(root: &Kernel, pins: u32) -> Vec<Parameter> {
     let lowered = root.parameters.iter().map(|parameter| match parameter {
         Parameter::Value(Ty::Ptr(Space::Local)) => Parameter::Value(Ty::U32),
         Parameter::Value(Ty::Ptr(_)) => Parameter::Value(Ty::GLOBAL),
@@ -49,6 +50,7 @@ pub fn parameters(root: &Kernel) -> Vec<Parameter> {
     });
     let launch = Parameter::Struct(Shape::array(Ty::U64, size_of::<Launch>() as u32 / 8).into());
     lowered
+        .chain(std::iter::repeat_n(Parameter::Value(Ty::GLOBAL), pins as usize))
         .chain([launch])
         .chain(std::iter::repeat_n(Parameter::Value(Ty::GLOBAL), Extra::COUNT - 1))
         .collect()
@@ -70,6 +72,15 @@ fn address_digest(builder: &mut Builder, parameters: &[Parameter]) -> Value {
     builder.resize(high, Ty::U32)
 }
 
+/// The sum of the pinned buffers' addresses.
+fn pinned_sum(builder: &mut Builder, parameters: &[Parameter], pins: u32) -> Value {
+    let end = (parameters.len() - Extra::COUNT) as u32;
+    (end - pins..end).fold(Value::u64(0), |sum, index| {
+        let address = builder.reinterpret(Value::Arg(index, Ty::GLOBAL), Ty::U64);
+        builder.binary(Opcode::IAdd, sum, address)
+    })
+}
+
 /// The scheduler with all tasks, or the direct kernel of one.
 pub fn kernel(
     module: &Module,
@@ -89,6 +100,7 @@ pub fn kernel(
         .map(|extra| extra.value(parameters))
         .to_vec();
     args.push(address_digest(&mut builder, parameters));
+    args.push(pinned_sum(&mut builder, parameters, plan.pins));
     let mut linker =
         Linker { tasks, task: &tasks[direct.unwrap_or(0)], plan, state: Value::VOID, record };
     match direct {

@@ -48,7 +48,7 @@ pub struct Program {
 /// A kernel that runs on any OpenCL 1.2 device.
 ///
 /// It takes the root kernel's arguments, with a `uint` offset for each local pointer and a `ulong` 1
-/// for each queue. Then come the [`Extra`] parameters.
+/// for each queue. Then come the pinned buffers and the [`Extra`] parameters.
 pub struct Lowered {
     pub(crate) module: Arc<Module>,
     pub(crate) function: Function,
@@ -107,7 +107,7 @@ impl Program {
     ) -> Result<Lowered, Error> {
         let module = &*self.module;
         let root = module.kernels.get(kernel).ok_or_else(|| Error::NoKernel(kernel.to_owned()))?;
-        let parameters = link::parameters(root);
+        let parameters = link::parameters(root, target.pins);
 
         let mut tasks = tasks::discover(module, root)?;
         captures::analyse(module, &mut tasks)?;

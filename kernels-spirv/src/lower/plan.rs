@@ -35,6 +35,8 @@ pub struct Plan {
     pub single_worker: bool,
     /// Whether the root kernel can launch anything.
     pub launches: bool,
+    /// The target's pinned buffers, which come just before the extra parameters.
+    pub pins: u32,
     /// The root's task word.
     pub root_word: u32,
 
@@ -61,6 +63,7 @@ impl Plan {
             max_group: target.max_group,
             root_local_bytes: tasks[0].local.bytes,
             launches: tasks.len() > 1,
+            pins: target.pins,
             persistent: target.persistent,
             fence: target.fence,
             ..Self::default()

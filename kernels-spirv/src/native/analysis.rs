@@ -5,6 +5,7 @@ use rspirv::spirv::{Op, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::enqueue;
+use super::reach::{Reach, reach};
 use crate::Error;
 use crate::index::{Index, id_operand, successors};
 use crate::parse::parse;
@@ -21,6 +22,8 @@ pub struct LaunchAnalysis {
     pub uses_events: bool,
     /// The size in bytes of the largest block, with its captures.
     pub largest_block: u64,
+    /// How much the root itself can see of its range.
+    pub reach: Reach,
 }
 
 /// Analyses the kernel called `kernel`.
@@ -34,6 +37,7 @@ pub fn analyse(spirv: &[u32], kernel: &str) -> Result<LaunchAnalysis, Error> {
         launches_per_item: None,
         uses_events: false,
         largest_block: 0,
+        reach: reach(&index, root),
     };
     let mut walk = Walk { index: &index, found, bounds: FxHashMap::default() };
     let launches_per_item = walk.bound(root);

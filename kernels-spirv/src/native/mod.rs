@@ -6,11 +6,13 @@
 
 mod analysis;
 mod counters;
+mod reach;
 mod source;
 mod spirv;
 mod tokens;
 
 pub use analysis::{LaunchAnalysis, analyse};
+pub use reach::Reach;
 pub use source::rewrite_source;
 pub use spirv::rewrite_spirv;
 

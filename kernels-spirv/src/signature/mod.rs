@@ -35,6 +35,9 @@ pub struct Parameter {
     /// False for SPIR-V that does not record its arguments' types. Integers then read as signed
     /// and accept either sign.
     pub sign_known: bool,
+    /// For `global T* global*`, which takes a buffer set: `T`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<Data>,
 }
 
 /// What the host must pass for a parameter.

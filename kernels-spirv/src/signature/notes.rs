@@ -20,7 +20,8 @@ pub(crate) fn is_signature_note(text: &str) -> bool {
 /// The argument and element types that are not built in.
 pub(crate) fn user_type_names(module: &Module) -> BTreeSet<String> {
     let spellings = notes(module, TYPES).flat_map(|(_, list)| list.split_terminator(','));
-    let names = spellings.map(element_spelling).filter(|name| Data::built_in(name).is_none());
+    let names = spellings.map(|all| member_spelling(all).unwrap_or(element_spelling(all)));
+    let names = names.filter(|name| Data::built_in(name).is_none());
     names.filter(|&name| name != "void").map(str::to_owned).collect()
 }
 
@@ -49,6 +50,23 @@ pub(super) fn qualifiers<'m>(module: &'m Module, kernel: &str) -> Vec<&'m str> {
 pub(super) fn spelled_data(module: &Module, spelling: &str) -> Option<Data> {
     let name = element_spelling(spelling);
     Data::built_in(name).or_else(|| serde_json::from_str(note(module, USER_TYPE, name)?).ok())
+}
+
+/// The type that an argument spelled `spelling` points to through two pointers.
+pub(super) fn member_data(module: &Module, spelling: &str) -> Option<Data> {
+    spelled_data(module, member_spelling(spelling).filter(|name| !name.ends_with('*'))?)
+}
+
+/// clang spells such an argument like `const __global unsigned int **`.
+fn member_spelling(spelling: &str) -> Option<&str> {
+    Some(match spelling.strip_suffix("**")?.split_once("__global ")?.1.trim_end() {
+        "unsigned char" => "uchar",
+        "unsigned short" => "ushort",
+        "unsigned int" => "uint",
+        "unsigned long" => "ulong",
+        "signed char" => "char",
+        name => name,
+    })
 }
 
 fn element_spelling(spelling: &str) -> &str {

@@ -36,7 +36,9 @@ fn signature(index: &Index, kernel: &str, function: &Function) -> Result<Signatu
             ))
         })?;
         let type_name = spelling.map_or_else(|| invented_spelling(kind), str::to_owned);
-        Ok(Parameter { name, type_name, kind, sign_known: spelling.is_some() })
+        let member = matches!(kind, ParameterKind::Global { element: Data::Pointer, .. })
+            .then(|| notes::member_data(index.module, &type_name).unwrap_or(Data::Unknown));
+        Ok(Parameter { name, type_name, kind, sign_known: spelling.is_some(), member })
     });
     Ok(Signature {
         name: kernel.to_owned(),
