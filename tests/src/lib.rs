@@ -35,7 +35,7 @@ pub fn main() -> Result<ExitCode> {
     }
     let scratch = tempfile::tempdir()?;
     let programs = match (&options.from, &options.pack) {
-        (Some(packed), _) => Program::all_in(packed, packed)?,
+        (Some(packed), _) => Program::packed_in(packed)?,
         (_, Some(folder)) => return pack(&options, scratch.path(), folder),
         _ => sources(&options, scratch.path())?,
     };

@@ -1,5 +1,10 @@
 //! The suite as a program, and as the test that Cargo runs.
 
-fn main() -> anyhow::Result<std::process::ExitCode> {
-    clspawn_tests::main()
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    clspawn_tests::main().unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
 }

@@ -29,7 +29,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Every `.cl` file under `sources`. Their bundles go under `bundles`, unless they are there.
+    /// Every `.cl` file under `sources`. Their bundles go under `bundles`, unless already there.
     pub fn all_in(sources: &Path, bundles: &Path) -> Result<Vec<Self>> {
         let mut programs = Vec::new();
         for entry in WalkDir::new(sources).sort_by_file_name() {
@@ -53,6 +53,13 @@ impl Program {
                 });
             }
         }
+        Ok(programs)
+    }
+
+    /// The programs that [`pack`](Self::pack) put in `folder`.
+    pub fn packed_in(folder: &Path) -> Result<Vec<Self>> {
+        let mut programs = Self::all_in(folder, folder)?;
+        programs.retain(|program| program.bundle.exists());
         Ok(programs)
     }
 
@@ -89,7 +96,7 @@ impl Program {
         Ok(validate::validate_opencl_1_2(&lower(bundle.spirv(), ROOT, &cpu)?.spirv())?)
     }
 
-    /// Puts the source and the bundle where `all_in` finds both, with no need of a compiler.
+    /// Copies the source and the bundle to `folder`.
     pub fn pack(&self, folder: &Path) -> Result<()> {
         write(&folder.join(format!("{}.bundle", self.name)), &fs::read(self.bundle()?)?)?;
         let name = self.name.split('@').next().unwrap_or_default();
