@@ -15,23 +15,23 @@ use crate::{Argument, Error, Path, Program, Range, Report, Result, environment, 
 #[derive(Clone)]
 #[must_use = "nothing is launched until `run` is called"]
 pub struct Launch<'a> {
-    program: &'a Program,
-    kernel: &'a str,
-    arguments: Vec<Argument<'a>>,
-    options: Options,
+    pub(crate) program: &'a Program,
+    pub(crate) kernel: &'a str,
+    pub(crate) arguments: Vec<Argument<'a>>,
+    pub(crate) options: Options,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Options {
-    path: Option<Path>,
-    local_size: Option<Range>,
-    offset: Option<Range>,
-    timeout: Option<Duration>,
-    queue_memory_limit: Option<u64>,
-    initial_queue_memory: Option<u64>,
-    opencl_c: Option<bool>,
-    untouched: bool,
-    allow_refused: bool,
+pub(crate) struct Options {
+    pub(crate) path: Option<Path>,
+    pub(crate) local_size: Option<Range>,
+    pub(crate) offset: Option<Range>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) queue_memory_limit: Option<u64>,
+    pub(crate) initial_queue_memory: Option<u64>,
+    pub(crate) opencl_c: Option<bool>,
+    pub(crate) untouched: bool,
+    pub(crate) allow_refused: bool,
 }
 
 /// A launch that has passed every check that all paths share.
@@ -133,7 +133,7 @@ impl<'a> Launch<'a> {
         self.run_resolved(&Resolved { part: Some(part), ..self.resolve(range)? })
     }
 
-    fn run_resolved(&self, launch: &Resolved) -> Result<(Report, Shape)> {
+    pub(crate) fn run_resolved(&self, launch: &Resolved) -> Result<(Report, Shape)> {
         let wanted = match self.options.path {
             _ if self.options.untouched => Path::Native,
             Some(path) => path,
@@ -150,7 +150,7 @@ impl<'a> Launch<'a> {
         Ok((self.report(outcome, path, reason)?, shape))
     }
 
-    fn resolve(&self, global: Range) -> Result<Resolved<'a>> {
+    pub(crate) fn resolve(&self, global: Range) -> Result<Resolved<'a>> {
         let (options, device) = (self.options, self.program.device());
         let kernel = self.program.signature(self.kernel)?;
         let (expected, given) = (kernel.parameters.len(), self.arguments.len());

@@ -24,6 +24,8 @@ mod device;
 mod environment;
 mod error;
 mod fallback;
+pub mod graph;
+pub mod group;
 mod image;
 mod inventory;
 mod launch;

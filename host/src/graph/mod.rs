@@ -1,0 +1,1 @@
+//! Launches that are recorded once and replayed.

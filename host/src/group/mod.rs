@@ -1,0 +1,1 @@
+//! One launch spread over several devices.
