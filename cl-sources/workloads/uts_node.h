@@ -1,10 +1,6 @@
 // A node of an Unbalanced Tree Search tree is a SHA-1 digest, from which its children follow.
 // The CUDA peers include this file too, so that all do the same work per node.
 
-#ifndef NODE_FUNCTION
-#define NODE_FUNCTION static
-#endif
-
 // Nodes are counted in this many words, so that no one word is fought over.
 #define COUNTERS 4096
 
@@ -38,7 +34,7 @@ typedef struct {
     ROUNDS_5((t) + 15, mix, constant_word)
 
 // SHA-1 of a message of `bits` bits which, with its end mark, fits in the seven words given.
-NODE_FUNCTION Digest sha1(Digest head, uint sixth, uint seventh, uint bits) {
+static Digest sha1(Digest head, uint sixth, uint seventh, uint bits) {
     uint w[16] = {head.a, head.b, head.c, head.d, head.e, sixth, seventh, 0, 0, 0, 0, 0, 0, 0, 0, bits};
     uint a = 0x67452301u, b = 0xefcdab89u, c = 0x98badcfeu, d = 0x10325476u, e = 0xc3d2e1f0u;
     ROUNDS_20(0, CHOOSE, 0x5a827999u)
@@ -49,27 +45,27 @@ NODE_FUNCTION Digest sha1(Digest head, uint sixth, uint seventh, uint bits) {
     return digest;
 }
 
-NODE_FUNCTION Digest root_node(uint seed) {
+static Digest root_node(uint seed) {
     Digest message = {0, 0, 0, 0, seed};
     return sha1(message, 0x80000000u, 0, 160);
 }
 
-NODE_FUNCTION Digest child_node(Digest parent, uint index) {
+static Digest child_node(Digest parent, uint index) {
     return sha1(parent, index, 0x80000000u, 192);
 }
 
 // What the search looks for. Without it a compiler could skip the hashing of the last level.
-NODE_FUNCTION bool is_goal(Digest node) {
+static bool is_goal(Digest node) {
     return node.a >> 20 == 0;
 }
 
 // `threshold` is the chance of having children, times 2^31.
-NODE_FUNCTION uint binomial_children(Digest node, uint children, uint threshold) {
+static uint binomial_children(Digest node, uint children, uint threshold) {
     return (node.e & 0x7fffffffu) < threshold ? children : 0;
 }
 
 // `log_ratio` is ln(1 - 1 / (1 + b)) for a mean of b children.
-NODE_FUNCTION uint geometric_children(Digest node, uint levels_left, double log_ratio) {
+static uint geometric_children(Digest node, uint levels_left, double log_ratio) {
     if (levels_left == 0) return 0;
     double chance = (node.e & 0x7fffffffu) / 2147483648.0;
     return min((uint)(log(1.0 - chance) / log_ratio), 100u);

@@ -3,12 +3,16 @@
 mod bfs;
 mod chain;
 mod child;
+mod factors;
 mod fanout;
+mod forkjoin;
 mod job;
+mod keccak;
 mod mandelbrot;
 mod nqueens;
 mod quicksort;
 mod random;
+mod rules;
 mod tree;
 mod uts;
 
@@ -25,22 +29,28 @@ macro_rules! files {
 pub const HEADERS: &[(&str, &str)] = files![
     "bfs_graph.h",
     "child_items.h",
+    "keccak_state.h",
     "mandelbrot_pixels.h",
     "nqueens_board.h",
     "quicksort_steps.h",
+    "rules_steps.h",
     "uts_node.h"
 ];
 
 /// All workloads.
-pub const ALL: [&Workload; 9] = [
+pub const ALL: [&Workload; 13] = [
     &tree::TREE,
     &fanout::FANOUT,
     &chain::CHAIN,
     &uts::UTS,
+    &forkjoin::FORKJOIN,
     &nqueens::NQUEENS,
     &mandelbrot::MANDELBROT,
     &quicksort::QUICKSORT,
     &bfs::BFS,
+    &keccak::KECCAK,
+    &rules::RULES,
+    &factors::FACTORS,
     &child::CHILD,
 ];
 
