@@ -14,5 +14,19 @@ pub fn workload(workload: &Workload) -> Result<Bundle, Error> {
             }
         };
     }
-    files!("tree", "fanout", "chain", "uts", "nqueens", "mandelbrot", "quicksort", "bfs", "child")
+    files!(
+        "tree",
+        "fanout",
+        "chain",
+        "uts",
+        "nqueens",
+        "mandelbrot",
+        "quicksort",
+        "bfs",
+        "child",
+        "forkjoin",
+        "keccak",
+        "rules",
+        "factors"
+    )
 }
