@@ -1,5 +1,7 @@
 //! Finding devices, and what they say about themselves.
 
+mod partition;
+
 use std::ffi::c_void;
 
 use cl3::error_codes::CL_PLATFORM_NOT_FOUND_KHR;
@@ -80,8 +82,8 @@ pub struct DeviceInfo {
     pub intel_ip_version: Option<u32>,
     /// The hardware threads in a compute unit of an Intel GPU.
     pub intel_threads_per_unit: Option<u32>,
-    /// Whether the device is in another machine, behind PoCL-Remote.
-    pub is_remote: bool,
+    /// Whether it is another machine's CPU. PoCL-Remote shows that only by sharing no memory.
+    pub is_remote_cpu: bool,
     /// Whether the system ends long kernels; none if the driver does not say.
     pub watchdog: Option<bool>,
 }
@@ -93,7 +95,7 @@ impl DeviceInfo {
     }
 }
 
-/// A root device, which OpenCL neither retains nor releases.
+/// A root device, which OpenCL neither retains nor releases, or a sub-device that is kept for good.
 #[derive(Clone, Copy)]
 pub(crate) struct DeviceId {
     platform: Platform,
@@ -108,6 +110,15 @@ impl DeviceId {
 
     pub(super) fn platform(self) -> *mut c_void {
         self.platform.id()
+    }
+
+    fn with_device(self, raw: *mut c_void) -> Self {
+        Self { device: Device::new(raw), ..self }
+    }
+
+    /// False while a remote device's server cannot be reached. This never waits for the device.
+    pub fn is_available(self) -> bool {
+        self.device.available().unwrap_or(false)
     }
 }
 
@@ -198,7 +209,9 @@ fn describe(platform: Platform, device: Device) -> opencl3::Result<DeviceInfo> {
         }),
         intel_ip_version: intel.and_then(|device| device.device_ip_version_intel().ok()),
         intel_threads_per_unit: intel.and_then(|d| d.device_num_threads_per_eu_intel().ok()),
-        is_remote: device.version()?.contains("pocl-remote"),
+        is_remote_cpu: platform.name()? == "Portable Computing Language"
+            && kind == DeviceKind::Cpu
+            && !device.host_unified_memory()?,
         images: device.image_support()?,
         takes_spirv: (version >= (2, 1) || has("cl_khr_il_program"))
             && device.il_version().is_ok_and(|versions| versions.contains("SPIR-V")),
