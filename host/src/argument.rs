@@ -1,14 +1,16 @@
 //! Kernel arguments, and their check against a signature.
 
 use std::any::{TypeId, type_name};
+use std::borrow::Cow;
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use clspawn_spirv::signature::{Data, Parameter, ParameterKind, Scalar};
 
-use crate::cl::{Context, KernelArgument, Memory};
+use crate::cl::{Context, Handle, KernelArgument, Kind, Memory};
 use crate::set::Members;
-use crate::{Buffer, BufferSet, Image, Sampler};
+use crate::{Buffer, BufferSet, Device, Image, Sampler};
 
 /// The argument for a `local` pointer: so many bytes for each group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,11 +30,13 @@ pub struct Argument<'a>(Given<'a>);
 #[derive(Clone)]
 enum Given<'a> {
     Value(Vec<u8>, Option<RustType>),
-    Buffer(&'a Memory, Option<RustType>),
+    Buffer(Cow<'a, Memory>, Option<RustType>),
     Set(&'a Members, Option<RustType>),
     Local(usize),
-    Image(&'a Image),
-    Sampler(&'a Sampler),
+    /// An image of this kind, or a sampler, or else any object that the caller vouches for.
+    Object(Handle, Arc<Context>, Option<ParameterKind>),
+    /// An address in shared virtual memory, or null.
+    Address(usize),
     Queue,
 }
 
@@ -49,7 +53,7 @@ impl<'a> Argument<'a> {
 
     /// A buffer for a pointer to any type. It must hold a whole number of that type.
     pub fn untyped<T>(buffer: &'a Buffer<T>) -> Self {
-        Self(Given::Buffer(&buffer.memory, None))
+        Self(Given::Buffer(Cow::Borrowed(&buffer.memory), None))
     }
 
     /// A set for a pointer to pointers to any type.
@@ -57,15 +61,54 @@ impl<'a> Argument<'a> {
         Self(Given::Set(&set.members, None))
     }
 
+    /// A `cl_mem` of `device`'s context, unchecked: a buffer for a pointer, or an image. It takes a
+    /// reference of its own.
+    ///
+    /// # Safety
+    /// `memory` must be valid: the loader and the driver follow the pointer.
+    pub unsafe fn raw_memory(device: &Device, memory: *mut c_void) -> crate::Result<Self> {
+        let context = device.context()?;
+        Ok(Self(Given::Object(context.share(memory, Kind::Memory)?, context, None)))
+    }
+
+    /// A `cl_sampler` of `device`'s context. It takes a reference of its own.
+    ///
+    /// # Safety
+    /// `sampler` must be valid: the loader and the driver follow the pointer.
+    pub unsafe fn raw_sampler(device: &Device, sampler: *mut c_void) -> crate::Result<Self> {
+        let (context, kind) = (device.context()?, Some(ParameterKind::Sampler));
+        Ok(Self(Given::Object(context.share(sampler, Kind::Sampler)?, context, kind)))
+    }
+
+    /// A pointer into shared virtual memory, or a null pointer.
+    ///
+    /// # Safety
+    /// The kernel reads and writes through it, so the memory must last until the run has ended.
+    pub unsafe fn raw_pointer(pointer: *const c_void) -> Self {
+        Self(Given::Address(pointer as usize))
+    }
+
+    /// The same argument without its borrow. A set must have been unpacked.
+    pub(crate) fn to_static(&self) -> Argument<'static> {
+        Argument(match self.0.clone() {
+            Given::Value(bytes, ty) => Given::Value(bytes, ty),
+            Given::Buffer(memory, ty) => Given::Buffer(Cow::Owned(memory.into_owned()), ty),
+            Given::Local(size) => Given::Local(size),
+            Given::Object(handle, context, kind) => Given::Object(handle, context, kind),
+            Given::Address(address) => Given::Address(address),
+            Given::Queue | Given::Set(..) => Given::Queue,
+        })
+    }
+
     /// A buffer of bytes that is checked like one of `T`.
     pub(crate) fn typed_as<T: Pod>(buffer: &'a Buffer<u8>) -> Self {
-        Self(Given::Buffer(&buffer.memory, Some(RustType::of::<T>())))
+        Self(Given::Buffer(Cow::Borrowed(&buffer.memory), Some(RustType::of::<T>())))
     }
 
     /// If this is a set, turns it into the buffer of its members' addresses, and returns it.
     pub(crate) fn unpack_set(&mut self) -> crate::Result<Option<&'a Members>> {
         let Given::Set(set, _) = self.0 else { return Ok(None) };
-        self.0 = Given::Buffer(set.table()?, None);
+        self.0 = Given::Buffer(Cow::Borrowed(set.table()?), None);
         Ok(Some(set))
     }
 
@@ -75,8 +118,9 @@ impl<'a> Argument<'a> {
             Given::Value(bytes, _) => KernelArgument::Bytes(bytes),
             Given::Buffer(memory, _) => KernelArgument::Buffer(memory),
             Given::Local(size) => KernelArgument::Local(*size),
-            Given::Image(image) => KernelArgument::Object(&image.raw.handle),
-            Given::Sampler(sampler) => KernelArgument::Object(&sampler.handle),
+            Given::Object(handle, ..) => KernelArgument::Object(handle),
+            Given::Address(0) => KernelArgument::Bytes(&[0; size_of::<usize>()]),
+            Given::Address(address) => KernelArgument::Shared(*address),
             Given::Queue | Given::Set(..) => return None,
         })
     }
@@ -106,6 +150,7 @@ impl<'a> Argument<'a> {
                 let size = element.size().filter(|&size| size > 0);
                 let fits = ty.is_none_or(|ty| {
                     ty.has_numbers_of(element, parameter)
+                        && (element != Data::Pointer || ty.is_address())
                         && (ty.scalar.is_some() || size.is_none_or(|size| size == ty.size))
                 });
                 if let Some(size) = size.filter(|size| fits && memory.size() % size != 0) {
@@ -129,10 +174,12 @@ impl<'a> Argument<'a> {
             (Given::Local(0), ParameterKind::Local(_)) => {
                 return Err("needs at least 1 byte".to_owned());
             }
-            (Given::Image(image), ParameterKind::Image(kind)) => image.kind == kind,
-            (Given::Local(_), ParameterKind::Local(_))
-            | (Given::Sampler(_), ParameterKind::Sampler)
-            | (Given::Queue, ParameterKind::Queue) => true,
+            (Given::Object(_, _, Some(given)), wanted) => *given == wanted,
+            (Given::Object(..), ParameterKind::Image(_)) => true,
+            (Given::Object(..) | Given::Address(_), kind) => kind.buffer_element().is_some(),
+            (Given::Local(_), ParameterKind::Local(_)) | (Given::Queue, ParameterKind::Queue) => {
+                true
+            }
             _ => false,
         };
         let size = match parameter.kind {
@@ -141,17 +188,19 @@ impl<'a> Argument<'a> {
             | ParameterKind::Constant(Data::Struct { size }) => {
                 format!("; the struct has {size} bytes")
             }
+            ParameterKind::Global { element: Data::Pointer, .. } => {
+                "; it takes a buffer set".to_owned()
+            }
             _ => String::new(),
         };
         if fits { Ok(()) } else { Err(format!("cannot take {}{size}", self.description())) }
     }
 
     fn context(&self) -> Option<&Arc<Context>> {
-        match self.0 {
+        match &self.0 {
             Given::Buffer(memory, _) => Some(memory.context()),
             Given::Set(set, _) => Some(&set.context),
-            Given::Image(image) => Some(&image.raw.context),
-            Given::Sampler(sampler) => Some(&sampler.context),
+            Given::Object(_, context, _) => Some(context),
             _ => None,
         }
     }
@@ -165,8 +214,10 @@ impl<'a> Argument<'a> {
             Given::Set(_, Some(ty)) => format!("a buffer set of {ty}"),
             Given::Set(_, None) => "a buffer set".to_owned(),
             Given::Local(_) => "local memory".to_owned(),
-            Given::Image(image) => format!("an {:?}", image.kind),
-            Given::Sampler(_) => "a sampler".to_owned(),
+            Given::Object(_, _, Some(ParameterKind::Image(kind))) => format!("an {kind:?}"),
+            Given::Object(_, _, Some(_)) => "a sampler".to_owned(),
+            Given::Object(..) => "a memory object".to_owned(),
+            Given::Address(_) => "a pointer".to_owned(),
             Given::Queue => "a queue".to_owned(),
         }
     }
@@ -184,6 +235,10 @@ struct RustType {
 impl RustType {
     fn of<T: Pod>() -> Self {
         Self { name: type_name::<T>(), size: size_of::<T>(), scalar: scalar_of(TypeId::of::<T>()) }
+    }
+
+    fn is_address(self) -> bool {
+        matches!(self.scalar, Some(Scalar::U64 | Scalar::I64))
     }
 
     /// False only if both sides are made of numbers, and those differ.
@@ -241,7 +296,7 @@ where
 
 impl<'a, T: Pod> From<&'a Buffer<T>> for Argument<'a> {
     fn from(buffer: &'a Buffer<T>) -> Self {
-        Self(Given::Buffer(&buffer.memory, Some(RustType::of::<T>())))
+        Self(Given::Buffer(Cow::Borrowed(&buffer.memory), Some(RustType::of::<T>())))
     }
 }
 
@@ -259,13 +314,15 @@ impl<'a, T: Pod> From<&'a BufferSet<T>> for Argument<'a> {
 
 impl<'a> From<&'a Image> for Argument<'a> {
     fn from(image: &'a Image) -> Self {
-        Self(Given::Image(image))
+        let kind = Some(ParameterKind::Image(image.kind));
+        Self(Given::Object(image.raw.handle.clone(), image.raw.context.clone(), kind))
     }
 }
 
 impl<'a> From<&'a Sampler> for Argument<'a> {
     fn from(sampler: &'a Sampler) -> Self {
-        Self(Given::Sampler(sampler))
+        let kind = Some(ParameterKind::Sampler);
+        Self(Given::Object(sampler.handle.clone(), sampler.context.clone(), kind))
     }
 }
 

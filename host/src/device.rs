@@ -1,7 +1,7 @@
 //! Choosing and opening a device.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use crate::cache::Cache;
 use crate::cl::{self, Context, DeviceId, Handle};
@@ -15,11 +15,12 @@ use crate::{DeviceInfo, Error, Result, environment};
 pub struct Device(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
-    index: usize,
-    id: DeviceId,
+    /// Unknown for an adopted device, until somebody asks.
+    index: OnceLock<usize>,
+    pub id: DeviceId,
     info: DeviceInfo,
-    /// The result of the visibility self-test.
-    pub stale_reads: Cache<(), u32>,
+    /// The result of the visibility self-test, which all `Device`s for the same hardware share.
+    pub stale_reads: Arc<Cache<(), u32>>,
     /// The native path's default queue. It is declared, and so released, before the context.
     pub device_queue: Cache<(), Handle>,
     /// The kernel that tells where a buffer is.
@@ -70,9 +71,12 @@ impl Device {
         rules.iter().find_map(matching).ok_or_else(|| no_such_device(wanted, &all))
     }
 
-    /// The device's position in [`all`](Self::all).
+    /// The device's position in [`all`](Self::all); `usize::MAX` for an adopted sub-device.
     pub fn index(&self) -> usize {
-        self.0.index
+        *self.0.index.get_or_init(|| {
+            let mut all = cl::devices().into_iter().flatten();
+            all.position(|(id, _)| id.key() == self.0.id.key()).unwrap_or(usize::MAX)
+        })
     }
 
     /// The device's name.
@@ -90,8 +94,22 @@ impl Device {
         &self.0.info
     }
 
-    fn new(index: usize, id: DeviceId, info: DeviceInfo) -> Self {
-        let (stale_reads, device_queue, address_probe, context) = Default::default();
+    pub(crate) fn in_context(
+        (context, id, info): (Arc<Context>, DeviceId, DeviceInfo),
+    ) -> Result<Self> {
+        let device = Self::unopened(OnceLock::new(), id, info);
+        device.0.context.get((), || Ok(context))?;
+        Ok(device)
+    }
+
+    pub(crate) fn new(index: usize, id: DeviceId, info: DeviceInfo) -> Self {
+        Self::unopened(index.into(), id, info)
+    }
+
+    fn unopened(index: OnceLock<usize>, id: DeviceId, info: DeviceInfo) -> Self {
+        static SELF_TESTS: LazyLock<Cache<usize, Cache<(), u32>>> = LazyLock::new(Cache::default);
+        let stale_reads = SELF_TESTS.get(id.key(), || Ok(Cache::default())).unwrap_or_default();
+        let (device_queue, address_probe, context) = Default::default();
         Self(Arc::new(Shared {
             index,
             id,
@@ -109,7 +127,7 @@ impl Device {
 }
 
 /// The fastest of the devices that clspawn can use, or of the others if it can use none.
-fn fastest(devices: impl IntoIterator<Item = Device>) -> Option<Device> {
+pub(crate) fn fastest(devices: impl IntoIterator<Item = Device>) -> Option<Device> {
     let rank = |device: &Device| {
         let info = device.info();
         (info.unusable().is_none(), info.estimated_gflops(), info.device_enqueue)

@@ -48,7 +48,11 @@ pub enum Error {
         device: String,
     },
     /// The program has no kernel of that name.
-    #[error("there is no kernel `{wanted}`; the program has {}", list_or_none(available))]
+    #[error(
+        "there is no kernel `{wanted}`; {}the program has {}",
+        suggestion(wanted, available),
+        list_or_none(available)
+    )]
     NoSuchKernel {
         /// The name that was asked for.
         wanted: String,
@@ -214,12 +218,47 @@ pub enum Error {
         /// OpenCL's error code.
         status: i32,
     },
+    /// An OpenCL object that other code made cannot be used.
+    #[error("cannot adopt an OpenCL object: {0}")]
+    Foreign(&'static str),
+    /// A device of a group can no longer be reached.
+    #[error("{device} is no longer available")]
+    DeviceLost {
+        /// Its name.
+        device: String,
+    },
+    /// A device cannot be split into sub-devices.
+    #[error("cannot split {device} into {parts} sub-devices: {reason}")]
+    Split {
+        /// Its name.
+        device: String,
+        /// How many were asked for.
+        parts: usize,
+        /// Why not.
+        reason: String,
+    },
+    /// The thread that drives a device could not be started, or panicked.
+    #[error("the thread for {device} failed: {cause}")]
+    Thread {
+        /// Its name.
+        device: String,
+        /// What happened.
+        cause: String,
+    },
     /// The OpenCL loader lacks a function.
     #[error("the OpenCL loader has no {0}: install a newer one")]
     MissingFunction(&'static str),
 }
 
 const STILL_RUNNING: &str = "; the native path cannot stop a kernel, so it is still running";
+
+/// "did you mean `NAME`? " for the one of `names` that `wanted` may be a slip for, or nothing.
+pub fn suggestion(wanted: &str, names: &[impl AsRef<str>]) -> String {
+    let distance = |name: &str| strsim::osa_distance(&wanted.to_lowercase(), &name.to_lowercase());
+    let nearest = names.iter().map(AsRef::as_ref).min_by_key(|name| distance(name));
+    let close = nearest.filter(|name| 3 * distance(name) <= name.len().max(wanted.len()));
+    close.map(|name| format!("did you mean `{name}`? ")).unwrap_or_default()
+}
 
 fn list_or_none(names: &[String]) -> String {
     if names.is_empty() { "none".to_owned() } else { names.join(", ") }

@@ -1,5 +1,6 @@
 //! Describing a launch, checking it, and handing it to a path.
 
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use clspawn_spirv::signature::Signature;
@@ -9,7 +10,10 @@ use crate::part::{Part, Shape};
 use crate::range::NdRange;
 use crate::report::Outcome;
 use crate::set::{self, Slab};
-use crate::{Argument, Error, Path, Program, Range, Report, Result, environment, fallback, native};
+use crate::watch::Watch;
+use crate::{
+    Argument, Error, Path, Program, Progress, Range, Report, Result, environment, fallback, native,
+};
 
 /// A launch of one kernel from the host. Nothing is checked or done until [`run`](Self::run).
 #[derive(Clone)]
@@ -19,6 +23,7 @@ pub struct Launch<'a> {
     pub(crate) kernel: &'a str,
     pub(crate) arguments: Vec<Argument<'a>>,
     pub(crate) options: Options,
+    pub(crate) watch: Watch<'a>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,13 +56,22 @@ pub(crate) struct Resolved<'a> {
     /// What holds the members of the buffer sets among the arguments.
     pub pins: Vec<&'a Slab>,
     /// Only this much of the range is to run.
-    pub part: Option<Part<'a>>,
+    pub part: Option<Part>,
+    pub watch: Watch<'a>,
+}
+
+impl Resolved<'_> {
+    /// Whether the run may have to stop early, which rules out kernels that nothing can interrupt.
+    pub fn must_be_stoppable(&self) -> bool {
+        self.timeout.is_some() || self.watch.is_cancellable
+    }
 }
 
 impl<'a> Launch<'a> {
     /// Like [`Program::kernel`], but an unknown name is reported only by [`run`](Self::run).
     pub fn new(program: &'a Program, kernel: &'a str) -> Self {
-        Self { program, kernel, arguments: Vec::new(), options: Options::default() }
+        let (arguments, options, watch) = Default::default();
+        Self { program, kernel, arguments, options, watch }
     }
 
     /// Adds the next argument.
@@ -123,14 +137,32 @@ impl<'a> Launch<'a> {
         self
     }
 
+    /// Calls `report` about twenty times a second while a fallback path runs.
+    pub fn on_progress(mut self, report: &'a (dyn Fn(Progress) + Sync)) -> Self {
+        self.watch.on_progress = Some(report);
+        self
+    }
+
+    /// Ends the run with [`Error::Cancelled`] soon after `flag` is set, for example by a signal
+    /// handler. As with a [timeout](Self::timeout), `auto` then passes over the native path.
+    pub fn cancel_on(mut self, flag: &'a AtomicBool) -> Self {
+        (self.watch.unwanted, self.watch.is_cancellable) = (Some(flag), true);
+        self
+    }
+
     /// Runs the kernel over `range`, and waits for it and all of its descendants.
     pub fn run(&self, range: impl Into<Range>) -> Result<Report> {
         self.run_resolved(&self.resolve(range.into())?).map(|(report, _)| report)
     }
 
     /// Runs `part` of `range`. The work-item functions answer for the whole range.
-    pub(crate) fn run_part(&self, range: Range, part: Part<'a>) -> Result<(Report, Shape)> {
-        self.run_resolved(&Resolved { part: Some(part), ..self.resolve(range)? })
+    pub(crate) fn run_part(
+        &self,
+        range: Range,
+        part: Part,
+        watch: Watch,
+    ) -> Result<(Report, Shape)> {
+        self.run_resolved(&Resolved { part: Some(part), watch, ..self.resolve(range)? })
     }
 
     pub(crate) fn run_resolved(&self, launch: &Resolved) -> Result<(Report, Shape)> {
@@ -151,13 +183,12 @@ impl<'a> Launch<'a> {
     }
 
     pub(crate) fn resolve(&self, global: Range) -> Result<Resolved<'a>> {
-        let (options, device) = (self.options, self.program.device());
         let kernel = self.program.signature(self.kernel)?;
         let (expected, given) = (kernel.parameters.len(), self.arguments.len());
         if expected != given {
             return Err(Error::ArgumentCount { signature: kernel.to_string(), expected, given });
         }
-        let context = device.context()?;
+        let context = self.program.device().context()?;
         let mut arguments = self.arguments.clone();
         for (argument, parameter) in arguments.iter_mut().zip(&kernel.parameters) {
             argument.fit(parameter, &context).map_err(|problem| Error::Argument {
@@ -168,7 +199,20 @@ impl<'a> Launch<'a> {
         }
         let sets = arguments.iter_mut().filter_map(|argument| argument.unpack_set().transpose());
         let pins = set::pins(sets.collect::<Result<Vec<_>>>()?);
+        self.resolve_checked(global, arguments, pins)
+    }
+
+    /// The rest of [`resolve`](Self::resolve), for arguments that have been through it.
+    pub(crate) fn resolve_checked(
+        &self,
+        global: Range,
+        arguments: Vec<Argument<'a>>,
+        pins: Vec<&'a Slab>,
+    ) -> Result<Resolved<'a>> {
+        let (options, device) = (self.options, self.program.device());
+        let kernel = self.program.signature(self.kernel)?;
         Ok(Resolved {
+            watch: self.watch,
             pins,
             part: None,
             kernel,

@@ -27,8 +27,10 @@ mod fallback;
 pub mod graph;
 pub mod group;
 mod image;
+mod interop;
 mod inventory;
 mod launch;
+pub mod layer_support;
 mod measure;
 mod native;
 mod parameters;
@@ -37,7 +39,9 @@ mod path;
 mod program;
 mod range;
 mod report;
+mod run;
 mod set;
+mod watch;
 mod workarounds;
 
 pub use argument::{Argument, DefaultQueue, Local};
@@ -45,9 +49,10 @@ pub use buffer::Buffer;
 pub use bytemuck::Pod;
 pub use cl::{DeviceInfo, DeviceKind};
 pub use clspawn_spirv::needs::Need;
-pub use clspawn_spirv::{Bundle, signature};
+pub use clspawn_spirv::{Bundle, Compiler, signature};
 pub use device::Device;
-pub use error::{Error, Result};
+pub use error::{Error, Result, suggestion};
+pub use group::*;
 pub use image::{Addressing, ChannelType, Channels, Image, Sampler, Sampling};
 pub use inventory::{ElementSource, Inventory};
 pub use launch::Launch;
@@ -56,7 +61,10 @@ pub use path::{Eligibility, Path};
 pub use program::Program;
 pub use range::Range;
 pub use report::{Report, SchedulerStats, Slice};
+pub use run::{Prepared, Run};
 pub use set::{BufferSet, View};
+pub use watch::Progress;
+pub use {bytemuck, opencl3};
 
 /// Declares the module that `clspawn_spirv::Builder` generated for `NAME.cl` in `build.rs`.
 ///
@@ -66,7 +74,7 @@ pub use set::{BufferSet, View};
 macro_rules! include_kernels {
     ($visibility:vis mod $name:ident) => {
         /// Kernels that were compiled by the build script.
-        #[allow(dead_code, non_snake_case, clippy::all, clippy::pedantic)]
+        #[allow(dead_code, missing_docs, nonstandard_style, clippy::all, clippy::pedantic)]
         $visibility mod $name {
             include!(concat!(env!("OUT_DIR"), "/", stringify!($name), ".clspawn.rs"));
         }

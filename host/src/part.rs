@@ -1,7 +1,6 @@
 //! Running only a part of a launch's range, with the work-item functions of the whole.
 
 use std::ops;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::DeviceInfo;
@@ -11,12 +10,11 @@ use crate::report::Outcome;
 
 /// Whole work-groups of a range, cut along its [axis](NdRange::axis).
 #[derive(Clone, Copy)]
-pub(crate) struct Part<'a> {
+pub(crate) struct Part {
     /// A multiple of [`Shape::step`], counted without the offset.
     first: usize,
     /// Such a multiple too, or the size of the axis.
     end: usize,
-    unwanted: &'a AtomicBool,
 }
 
 /// What a run of any part, even an empty one, finds out.
@@ -42,19 +40,16 @@ impl Shape {
     }
 }
 
-impl<'a> Part<'a> {
-    /// Once `unwanted` is set, a fallback path gives the run up.
-    pub fn new(indices: &ops::Range<usize>, unwanted: &'a AtomicBool) -> Self {
-        Self { first: indices.start, end: indices.end, unwanted }
-    }
-
+impl Part {
     /// A run of this checks the arguments and builds the kernel.
-    pub fn nothing(unwanted: &'a AtomicBool) -> Self {
-        Self::new(&(0..0), unwanted)
+    pub const NOTHING: Self = Self { first: 0, end: 0 };
+
+    pub fn new(indices: &ops::Range<usize>) -> Self {
+        Self { first: indices.start, end: indices.end }
     }
 
     pub fn is_unwanted(self) -> bool {
-        self.unwanted.load(Ordering::Relaxed)
+        false
     }
 
     /// The indices of `range` before the part and after it, for each axis.

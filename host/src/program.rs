@@ -1,8 +1,10 @@
 //! A bundle on a device.
 
-use clspawn_spirv::Bundle;
+use std::sync::Arc;
+
 use clspawn_spirv::needs::{Need, needs};
 use clspawn_spirv::signature::Signature;
+use clspawn_spirv::{Bundle, Compiler};
 
 use crate::{Device, Error, Launch, Result, fallback, native};
 
@@ -10,10 +12,12 @@ use crate::{Device, Error, Launch, Result, fallback, native};
 ///
 /// The driver builds each form of it on the first run that needs that form, and the program keeps
 /// it. The native path and the fallback paths have separate copies of the program-scope variables.
+/// Clones share all of that.
+#[derive(Clone)]
 pub struct Program {
-    pub(crate) native: native::Builds,
-    pub(crate) fallback: fallback::Builds,
-    bundle: Bundle,
+    pub(crate) native: Arc<native::Builds>,
+    pub(crate) fallback: Arc<fallback::Builds>,
+    bundle: Arc<Bundle>,
     device: Device,
 }
 
@@ -22,7 +26,27 @@ impl Program {
     pub fn load(device: &Device, bundle: &Bundle) -> Result<Self> {
         needs(bundle.spirv())?.into_iter().try_for_each(|need| device.require(need))?;
         let (native, fallback) = Default::default();
-        Ok(Self { native, fallback, bundle: bundle.clone(), device: device.clone() })
+        Ok(Self { native, fallback, bundle: Arc::new(bundle.clone()), device: device.clone() })
+    }
+
+    /// Compiles OpenCL C 2.0 and loads it. The result is [cached](clspawn_spirv::cache) on disk,
+    /// and only a miss needs the compiler tools. [`Compiler::bundle_text`] takes options.
+    ///
+    /// ```
+    /// let device = clspawn::Device::best()?;
+    /// let source = "kernel void fill(global int* out, int value) { *out = value; }";
+    /// let program = clspawn::Program::compile(&device, source)?;
+    /// let out = device.zeros::<i32>(1)?;
+    /// program.kernel("fill")?.arg(&out).arg(7).run(1)?;
+    /// assert_eq!(out.read()?, [7]);
+    /// # Ok::<(), clspawn::Error>(())
+    /// ```
+    pub fn compile(device: &Device, source: &str) -> Result<Self> {
+        let (bundle, warnings) = Compiler::new().bundle_text("source.cl", source)?;
+        if !warnings.is_empty() {
+            tracing::warn!("{warnings}");
+        }
+        Self::load(device, &bundle)
     }
 
     /// Starts to describe a launch of the kernel called `name`.

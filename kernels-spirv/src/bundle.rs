@@ -5,14 +5,13 @@
 
 use std::path::Path;
 
-use rspirv::binary::Assemble;
 use serde::{Deserialize, Serialize};
 
-use crate::frontend::{Compiled, Compiler, Standard, clean_module};
+use crate::frontend::{Compiled, Compiler, Standard};
 use crate::index::Index;
 use crate::parse::parse;
 use crate::signature::{Signature, read_signatures};
-use crate::{Error, files, validate, words};
+use crate::{Error, files, words};
 
 /// No text file starts like this.
 const MAGIC: &[u8; 8] = b"\x89clspawn";
@@ -37,23 +36,19 @@ impl Bundle {
 
     /// Bundles a compiled source file.
     pub fn from_compiled(compiled: Compiled) -> Result<Self, Error> {
-        Self::new(compiled.spirv, compiled.standard, Some(compiled.preprocessed))
+        let Compiled { spirv, standard, preprocessed, .. } = compiled;
+        let kernels = read_signatures(&Index::new(&parse(&spirv)?))?;
+        let source = Some(preprocessed).filter(|source| !source.is_empty());
+        Ok(Self { manifest: Manifest { standard, source, kernels }, spirv })
     }
 
     /// Validates and bundles SPIR-V from any producer. It needs spirv-val.
     pub fn from_spirv(spirv: &[u32]) -> Result<Self, Error> {
-        let spirv = clean_module(spirv)?.assemble();
-        validate::validate(&spirv)?;
-        Self::new(spirv, Standard::Cl20, None)
-    }
-
-    fn new(spirv: Vec<u32>, standard: Standard, source: Option<String>) -> Result<Self, Error> {
-        let kernels = read_signatures(&Index::new(&parse(&spirv)?))?;
-        Ok(Self { manifest: Manifest { standard, source, kernels }, spirv })
+        Self::from_compiled(Compiled::from_spirv(spirv)?)
     }
 
     /// Opens a bundle, SPIR-V or OpenCL C, told apart by their contents, and returns it with
-    /// any warnings. `compiler` is used only for OpenCL C.
+    /// any warnings. `compiler` is used only for OpenCL C, through the [cache](crate::cache).
     pub fn open(path: impl AsRef<Path>, compiler: &Compiler) -> Result<(Self, String), Error> {
         let bytes = files::read(path.as_ref())?;
         let unused = match compiler.has_defines() {
@@ -65,9 +60,7 @@ impl Bundle {
         } else if words::is_spirv(&bytes) {
             Ok((Self::from_spirv(&words::from_bytes(&bytes)?)?, unused.to_owned()))
         } else {
-            let mut compiled = compiler.compile(path)?;
-            let warnings = std::mem::take(&mut compiled.warnings);
-            Ok((Self::from_compiled(compiled)?, warnings))
+            compiler.bundle_file(path.as_ref())
         }
     }
 

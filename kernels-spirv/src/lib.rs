@@ -2,6 +2,7 @@
 
 mod builder;
 mod bundle;
+pub mod cache;
 mod emit;
 mod error;
 pub mod files;
@@ -20,4 +21,4 @@ pub mod words;
 pub use builder::Builder;
 pub use bundle::Bundle;
 pub use error::Error;
-pub use frontend::{Compiled, Compiler, Standard};
+pub use frontend::{Compiled, Compiler, Standard, Unit, link};

@@ -71,7 +71,7 @@ fn a_file_as_windows_saves_it_compiles_and_lists_its_includes() {
     fs::write(&header, b"// caf\xe9\r\n#define NAME \\\r\n  named\r\n").unwrap();
     fs::write(&source, "\u{feff}#include <en tête.h>\r\nkernel void NAME() {}").unwrap();
     let compiled = Compiler::new().include_dir(folder.path()).compile(&source).unwrap();
-    assert_eq!(compiled.dependencies, [header, source]);
+    assert_eq!(compiled.includes, [header]);
     assert_eq!(Bundle::from_compiled(compiled).unwrap().kernels()[0].name, "named");
 }
 

@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use cl3::command_queue::{
-    CL_QUEUE_ON_DEVICE, CL_QUEUE_ON_DEVICE_DEFAULT, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
-    CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE, release_command_queue,
+    CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_ON_DEVICE, CL_QUEUE_ON_DEVICE_DEFAULT,
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE,
 };
-use cl3::context::{CL_CONTEXT_PLATFORM, release_context};
-use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info, release_event};
+use cl3::context::CL_CONTEXT_PLATFORM;
+use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 
-use super::{DeviceId, Handle, check, failed};
+use super::{DeviceId, DeviceInfo, Handle, Kind, check};
 use crate::{Error, Result};
 
 /// The longest sleep between two looks at a command that has a deadline.
@@ -30,13 +30,38 @@ impl Context {
     pub fn new(device: DeviceId) -> Result<Arc<Self>> {
         let abandoned = Arc::default();
         let properties = [CL_CONTEXT_PLATFORM, device.platform() as isize, 0];
+        let ids = [device.raw()];
         let context =
-            cl3::context::create_context(&[device.raw()], properties.as_ptr(), None, null_mut());
-        let context = context.map_err(failed("clCreateContext"))?;
-        let context = Handle::new(context, release_context, &abandoned);
+            create!(clCreateContext(properties.as_ptr(), 1, ids.as_ptr(), None, null_mut()))?;
+        let context = Handle::new(context, Kind::Context, &abandoned);
         let queue = create!(clCreateCommandQueue(context.raw(), device.raw(), 0))?;
-        let queue = Handle::new(queue, release_command_queue, &abandoned);
+        let queue = Handle::new(queue, Kind::Queue, &abandoned);
         Ok(Arc::new(Self { queue, context, device, abandoned }))
+    }
+
+    /// Shares somebody else's queue and its context.
+    pub fn adopt(queue: *mut c_void) -> Result<(Arc<Self>, DeviceId, DeviceInfo)> {
+        let properties = query!(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES) as u64)?;
+        if properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            return Err(Error::Foreign("the queue must be an in-order one"));
+        }
+        let device = query!(clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE) as *mut c_void)?;
+        let context = query!(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT) as *mut c_void)?;
+        let (device, info) = DeviceId::adopt(device)?;
+        let abandoned = Arc::default();
+        let share = |raw, kind: Kind| kind.retain(raw).map(|()| Handle::new(raw, kind, &abandoned));
+        let (queue, context) = (share(queue, Kind::Queue)?, share(context, Kind::Context)?);
+        Ok((Arc::new(Self { queue, context, device, abandoned }), device, info))
+    }
+
+    /// New references to the context and the queue, and the device.
+    pub fn hand_out(&self) -> Result<(*mut c_void, *mut c_void, *mut c_void)> {
+        Ok((self.context.hand_out()?, self.queue.hand_out()?, self.device.raw()))
+    }
+
+    /// A reference of our own to somebody else's object.
+    pub fn share(&self, object: *mut c_void, kind: Kind) -> Result<Handle> {
+        kind.retain(object).map(|()| self.own(object, kind))
     }
 
     /// Creates the queue that `get_default_queue` returns on the native path.
@@ -48,7 +73,7 @@ impl Context {
         let (context, device) = (self.raw(), self.device.raw());
         let queue =
             create!(clCreateCommandQueueWithProperties(context, device, properties.as_ptr()))?;
-        Ok(self.own(queue, release_command_queue))
+        Ok(self.own(queue, Kind::Queue))
     }
 
     /// Sends the queued commands to the device.
@@ -69,11 +94,11 @@ impl Context {
         let start = Instant::now();
         let mut marker = null_mut();
         call!(clEnqueueMarkerWithWaitList(self.queue()?, 0, null(), &raw mut marker))?;
-        let marker = self.own(marker, release_event);
+        let marker = self.own(marker, Kind::Event);
         self.flush()?;
         loop {
-            let status = get_event_info(marker.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS);
-            let status = status.map_err(failed("clGetEventInfo"))?.to_int();
+            let status =
+                query!(clGetEventInfo(marker.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS) as i32)?;
             if status <= CL_COMPLETE {
                 return check("a queued command", status).map(|()| true);
             }
@@ -97,11 +122,7 @@ impl Context {
         }
     }
 
-    pub(super) fn own(
-        &self,
-        object: *mut c_void,
-        release: unsafe fn(*mut c_void) -> Result<(), i32>,
-    ) -> Handle {
-        Handle::new(object, release, &self.abandoned)
+    pub(super) fn own(&self, object: *mut c_void, kind: Kind) -> Handle {
+        Handle::new(object, kind, &self.abandoned)
     }
 }

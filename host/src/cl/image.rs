@@ -3,10 +3,10 @@
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use cl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, release_mem_object};
+use cl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE};
 use cl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format};
 
-use super::{Context, Handle};
+use super::{Context, Handle, Kind};
 use crate::Result;
 
 pub(crate) struct RawImage {
@@ -43,7 +43,7 @@ impl RawImage {
         let flags = CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR;
         let pixels = contents.as_ptr().cast_mut().cast();
         let raw = create!(clCreateImage(context.raw(), flags, &format, &description, pixels))?;
-        let handle = context.own(raw, release_mem_object);
+        let handle = context.own(raw, Kind::Memory);
         Ok(Self { handle, context: context.clone(), region, size: contents.len() })
     }
 
@@ -76,5 +76,5 @@ pub(crate) fn create_sampler(
     filter: u32,
 ) -> Result<Handle> {
     let raw = create!(clCreateSampler(context.raw(), normalised.into(), addressing, filter))?;
-    Ok(context.own(raw, cl3::sampler::release_sampler))
+    Ok(context.own(raw, Kind::Sampler))
 }

@@ -1,18 +1,17 @@
 //! Finding devices, and what they say about themselves.
 
+mod describe;
 mod partition;
 
 use std::ffi::c_void;
+use std::ptr::null_mut;
 
+use cl3::device::{CL_DEVICE_AVAILABLE, CL_DEVICE_TYPE_ALL};
 use cl3::error_codes::CL_PLATFORM_NOT_FOUND_KHR;
-use opencl3::device::{
-    CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
-    Device,
-};
-use opencl3::platform::{Platform, get_platforms};
 
-use super::{failed, library};
-use crate::Result;
+use self::describe::describe;
+pub use self::describe::{LAYER_ENQUEUE, LAYER_IL};
+use crate::{Error, Result};
 
 /// The kind of hardware.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,51 +97,72 @@ impl DeviceInfo {
 /// A root device, which OpenCL neither retains nor releases, or a sub-device that is kept for good.
 #[derive(Clone, Copy)]
 pub(crate) struct DeviceId {
-    platform: Platform,
-    device: Device,
+    platform: usize,
+    device: usize,
     pub(super) has_core_il: bool,
 }
 
 impl DeviceId {
+    /// Somebody else's device.
+    pub fn adopt(raw: *mut c_void) -> Result<(Self, DeviceInfo)> {
+        let (id, info) = describe(raw)?;
+        if info.version >= (1, 2) {
+            call!(clRetainDevice(raw))?;
+        }
+        Ok((id, info))
+    }
+
+    /// Equal for the same hardware under the same driver.
+    pub fn key(self) -> usize {
+        self.device
+    }
+
     pub(super) fn raw(self) -> *mut c_void {
-        self.device.id()
+        self.device as *mut c_void
     }
 
     pub(super) fn platform(self) -> *mut c_void {
-        self.platform.id()
+        self.platform as *mut c_void
     }
 
     fn with_device(self, raw: *mut c_void) -> Self {
-        Self { device: Device::new(raw), ..self }
+        Self { device: raw as usize, ..self }
     }
 
     /// False while a remote device's server cannot be reached. This never waits for the device.
     pub fn is_available(self) -> bool {
-        self.device.available().unwrap_or(false)
+        query!(clGetDeviceInfo(self.raw(), CL_DEVICE_AVAILABLE) as u32).is_ok_and(|is| is != 0)
     }
+}
+
+/// Calls a function that lists platforms or devices, first for their number.
+fn list(call: impl Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>) -> Result<Vec<*mut c_void>> {
+    let mut count = 0;
+    call(0, null_mut(), &raw mut count)?;
+    let mut found = vec![null_mut(); count as usize];
+    if count > 0 {
+        call(count, found.as_mut_ptr(), null_mut())?;
+    }
+    Ok(found)
 }
 
 /// Every available device. One broken driver does not hide the others.
 pub(crate) fn devices() -> Result<Vec<(DeviceId, DeviceInfo)>> {
-    library()?;
-    let platforms = match keeping_driver_list(get_platforms) {
-        Err(status) if status.0 == CL_PLATFORM_NOT_FOUND_KHR => Vec::new(),
-        other => other.map_err(failed("clGetPlatformIDs"))?,
+    let platforms = || list(|room, into, count| call!(clGetPlatformIDs(room, into, count)));
+    let platforms = match keeping_driver_list(platforms) {
+        Err(Error::Driver { status: CL_PLATFORM_NOT_FOUND_KHR, .. }) => Vec::new(),
+        other => other?,
     };
     let mut found = Vec::new();
     for platform in platforms {
-        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL);
-        let ids = ids.inspect_err(|status| tracing::warn!(%status, "a platform lists no devices"));
-        for device in ids.unwrap_or_default().into_iter().map(Device::new) {
-            match describe(platform, device) {
-                Ok(info) if device.available().unwrap_or(false) => {
-                    found.push((
-                        DeviceId { platform, device, has_core_il: info.version >= (2, 1) },
-                        info,
-                    ));
-                }
-                Ok(info) => tracing::warn!(info.name, "a device is not available"),
-                Err(status) => tracing::warn!(%status, "a device does not describe itself"),
+        let all = CL_DEVICE_TYPE_ALL;
+        let ids = list(|room, into, count| call!(clGetDeviceIDs(platform, all, room, into, count)));
+        let ids = ids.inspect_err(|error| tracing::warn!(%error, "a platform lists no devices"));
+        for device in ids.unwrap_or_default() {
+            match describe(device) {
+                Ok((id, info)) if id.is_available() => found.push((id, info)),
+                Ok((_, info)) => tracing::warn!(info.name, "a device is not available"),
+                Err(error) => tracing::warn!(%error, "a device does not describe itself"),
             }
         }
     }
@@ -170,71 +190,4 @@ fn keeping_driver_list<T>(load: impl FnOnce() -> T) -> T {
         unsafe { std::env::set_var(VARIABLE, whole) };
     }
     result
-}
-
-fn describe(platform: Platform, device: Device) -> opencl3::Result<DeviceInfo> {
-    let extensions = device.extensions()?;
-    let has = |name| extensions.split_whitespace().any(|extension| extension == name);
-    let version = parse_version(&device.version()?);
-    let nvidia = has("cl_nv_device_attribute_query").then_some(device);
-    let amd = has("cl_amd_device_attribute_query").then_some(device);
-    let intel = has("cl_intel_device_attribute_query").then_some(device);
-    let queue_size = cl3::device::get_device_data(device.id(), CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE);
-    let queue_size = queue_size.ok().and_then(|bytes| bytes.first_chunk().copied());
-    let kind = match device.dev_type()? & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU) {
-        CL_DEVICE_TYPE_CPU => DeviceKind::Cpu,
-        CL_DEVICE_TYPE_GPU => DeviceKind::Gpu,
-        _ => DeviceKind::Other,
-    };
-    Ok(DeviceInfo {
-        name: device.name()?.trim().to_owned(),
-        platform_name: platform.name()?.trim().to_owned(),
-        vendor: device.vendor()?.trim().to_owned(),
-        driver_version: device.driver_version()?.trim().to_owned(),
-        version,
-        kind,
-        address_bits: device.address_bits()?,
-        compute_units: device.max_compute_units()?,
-        clock_mhz: device.max_clock_frequency()?,
-        float_vector_width: device.native_vector_width_float()?,
-        max_group_size: device.max_work_group_size()?,
-        local_memory: device.local_mem_size()?,
-        max_allocation: device.max_mem_alloc_size()?,
-        global_memory: device.global_mem_size()?,
-        max_parameter_size: device.max_parameter_size()?,
-        buffer_alignment: device.mem_base_addr_align()? as usize / 8,
-        amd_simds: amd.and_then(|device| {
-            let (simds, width) = (device.simd_per_compute_unit_amd(), device.simd_width_amd());
-            Some([simds.ok()?, width.ok()?, device.simd_instruction_width_amd().ok()?])
-        }),
-        intel_ip_version: intel.and_then(|device| device.device_ip_version_intel().ok()),
-        intel_threads_per_unit: intel.and_then(|d| d.device_num_threads_per_eu_intel().ok()),
-        is_remote_cpu: platform.name()? == "Portable Computing Language"
-            && kind == DeviceKind::Cpu
-            && !device.host_unified_memory()?,
-        images: device.image_support()?,
-        takes_spirv: (version >= (2, 1) || has("cl_khr_il_program"))
-            && device.il_version().is_ok_and(|versions| versions.contains("SPIR-V")),
-        device_enqueue: match version.0 {
-            ..2 => false,
-            2 => true,
-            _ => device.device_enqueue_capabilities().is_ok_and(|capabilities| capabilities != 0),
-        },
-        device_queue_size: queue_size.map_or(0, u32::from_ne_bytes).into(),
-        device_events: device.max_on_device_events().unwrap_or(0),
-        compute_capability: nvidia.and_then(|device| {
-            device.compute_capability_major_nv().ok().zip(device.compute_capability_minor_nv().ok())
-        }),
-        watchdog: match kind {
-            DeviceKind::Cpu => Some(false),
-            _ => nvidia.and_then(|d| d.compute_kernel_exec_timeout_nv().ok()).map(|on| on != 0),
-        },
-        extensions: extensions.split_whitespace().map(str::to_owned).collect(),
-    })
-}
-
-/// The numbers in "OpenCL 3.0 CUDA".
-fn parse_version(text: &str) -> (u32, u32) {
-    let numbers = text.split_whitespace().nth(1).and_then(|numbers| numbers.split_once('.'));
-    numbers.and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok())).unwrap_or((1, 0))
 }

@@ -4,12 +4,9 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use cl3::info_type::InfoType;
-use cl3::kernel::{
-    CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info, release_kernel,
-};
+use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE};
 
-use super::{Context, Handle, Memory, failed};
+use super::{Context, Handle, Kind, Memory};
 use crate::Result;
 use crate::range::NdRange;
 
@@ -23,6 +20,8 @@ pub(crate) enum KernelArgument<'a> {
     Local(usize),
     /// An image, a sampler or a queue.
     Object(&'a Handle),
+    /// An address in shared virtual memory.
+    Shared(usize),
 }
 
 pub(crate) struct Kernel {
@@ -32,17 +31,17 @@ pub(crate) struct Kernel {
 
 impl Kernel {
     pub(super) fn new(context: &Arc<Context>, raw: *mut c_void) -> Self {
-        Self { handle: context.own(raw, release_kernel), context: context.clone() }
+        Self { handle: context.own(raw, Kind::Kernel), context: context.clone() }
     }
 
     /// The largest group that this kernel can run with.
     pub fn max_group_size(&self) -> Result<usize> {
-        self.query(CL_KERNEL_WORK_GROUP_SIZE).map(InfoType::to_size)
+        self.query(CL_KERNEL_WORK_GROUP_SIZE).map(|size| size as usize)
     }
 
     /// The bytes of local memory that a group uses, with the local arguments set so far.
     pub fn local_memory(&self) -> Result<u64> {
-        self.query(CL_KERNEL_LOCAL_MEM_SIZE).map(InfoType::to_ulong)
+        self.query(CL_KERNEL_LOCAL_MEM_SIZE)
     }
 
     /// Sets an argument. OpenCL does not retain it: keep it alive until the last `enqueue`.
@@ -50,6 +49,10 @@ impl Kernel {
         let object;
         let (size, value): (usize, *const c_void) = match argument {
             KernelArgument::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+            KernelArgument::Shared(address) => {
+                let (kernel, address) = (self.handle.raw(), address as *const c_void);
+                return call!(clSetKernelArgSVMPointer(kernel, position as u32, address));
+            }
             KernelArgument::Local(size) => (size, null()),
             KernelArgument::Buffer(Memory { handle, .. }) | KernelArgument::Object(handle) => {
                 object = handle.raw();
@@ -74,8 +77,8 @@ impl Kernel {
         ))
     }
 
-    fn query(&self, name: u32) -> Result<InfoType> {
-        get_kernel_work_group_info(self.handle.raw(), self.context.device.raw(), name)
-            .map_err(failed("clGetKernelWorkGroupInfo"))
+    /// `size_t` and `cl_ulong` are alike where clspawn runs.
+    fn query(&self, name: u32) -> Result<u64> {
+        query!(clGetKernelWorkGroupInfo(self.handle.raw(), self.context.device.raw(), name) as u64)
     }
 }

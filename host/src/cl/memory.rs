@@ -1,14 +1,20 @@
 //! Untyped buffers. Offsets and sizes are in bytes, and the driver checks them.
 
+use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use cl3::memory::{CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_READ_WRITE, release_mem_object};
+use cl3::memory::{
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_CONTEXT, CL_MEM_OBJECT_BUFFER, CL_MEM_READ_WRITE,
+    CL_MEM_SIZE, CL_MEM_TYPE,
+};
 use cl3::types::CL_BLOCKING;
 
-use super::{Context, Handle};
-use crate::Result;
+use super::{Context, Handle, Kind};
+use crate::{Error, Result};
 
+/// Clones are the same buffer.
+#[derive(Clone)]
 pub(crate) struct Memory {
     pub(super) handle: Handle,
     context: Arc<Context>,
@@ -20,7 +26,7 @@ impl Memory {
     pub fn new(context: &Arc<Context>, size: usize) -> Result<Self> {
         let raw =
             create!(clCreateBuffer(context.raw(), CL_MEM_READ_WRITE, size.max(1), null_mut()))?;
-        Ok(Self { handle: context.own(raw, release_mem_object), context: context.clone(), size })
+        Ok(Self { handle: context.own(raw, Kind::Memory), context: context.clone(), size })
     }
 
     /// A buffer for `size` bytes of this one. `offset` must have the device's buffer alignment.
@@ -28,7 +34,24 @@ impl Memory {
         let (context, region) = (self.context.clone(), [offset, size]);
         let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, region.as_ptr().cast());
         let raw = create!(clCreateSubBuffer(self.handle.raw(), CL_MEM_READ_WRITE, kind, region))?;
-        Ok(Self { handle: context.own(raw, release_mem_object), context, size })
+        Ok(Self { handle: context.own(raw, Kind::Memory), context, size })
+    }
+
+    /// Shares somebody else's buffer.
+    pub fn adopt(context: &Arc<Context>, raw: *mut c_void) -> Result<Self> {
+        if query!(clGetMemObjectInfo(raw, CL_MEM_CONTEXT) as *mut c_void)? != context.raw() {
+            return Err(Error::Foreign("the buffer belongs to another context"));
+        }
+        if query!(clGetMemObjectInfo(raw, CL_MEM_TYPE) as u32)? != CL_MEM_OBJECT_BUFFER {
+            return Err(Error::Foreign("it is an image or a pipe, not a buffer"));
+        }
+        let size = query!(clGetMemObjectInfo(raw, CL_MEM_SIZE) as usize)?;
+        Ok(Self { handle: context.share(raw, Kind::Memory)?, context: context.clone(), size })
+    }
+
+    /// A new reference, which the caller must release.
+    pub fn hand_out(&self) -> Result<*mut c_void> {
+        self.handle.hand_out()
     }
 
     pub fn size(&self) -> usize {

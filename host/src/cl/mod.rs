@@ -5,11 +5,19 @@
 
 /// Calls an OpenCL function and gives what it returns.
 macro_rules! driver {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cl::library()?
-            .$function($($argument),*)
-            .ok_or($crate::Error::MissingFunction(stringify!($function)))?
-    };
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        let missing = $crate::Error::MissingFunction(stringify!($function));
+        match $crate::cl::table() {
+            Some(table) => {
+                let function = table.$function.ok_or(missing)?;
+                // SAFETY: `call_through`'s caller vouches for the table, and this module's
+                // functions for their arguments, just as with the loader.
+                #[allow(unused_unsafe)]
+                unsafe { function($($argument),*) }
+            }
+            None => $crate::cl::library()?.$function($($argument),*).ok_or(missing)?,
+        }
+    }};
 }
 
 /// Calls an OpenCL function that returns a status.
@@ -28,6 +36,30 @@ macro_rules! create {
     }};
 }
 
+/// Calls a `clGet...Info` function, whose last three arguments it supplies, and gives the bytes.
+macro_rules! query_bytes {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        (|| -> $crate::Result<Vec<u8>> {
+            let (mut size, none) = (0, std::ptr::null_mut::<std::ffi::c_void>());
+            call!($function($($argument,)* 0, none, &raw mut size))?;
+            let mut bytes = vec![0_u8; size];
+            call!($function($($argument,)* size, bytes.as_mut_ptr().cast(), none.cast()))?;
+            Ok(bytes)
+        })()
+    };
+}
+
+/// The same for an answer of a known type.
+macro_rules! query {
+    ($function:ident($($argument:expr),* $(,)?) as $answer:ty) => {
+        (|| -> $crate::Result<$answer> {
+            let (mut answer, size) = (<$answer>::default(), size_of::<$answer>());
+            let (into, no_size) = ((&raw mut answer).cast(), std::ptr::null_mut());
+            call!($function($($argument,)* size, into, no_size)).map(|()| answer)
+        })()
+    };
+}
+
 mod context;
 mod handle;
 mod image;
@@ -36,16 +68,43 @@ mod kernel;
 mod memory;
 mod program;
 
+use std::sync::OnceLock;
+
+use cl3::layer::cl_icd_dispatch;
 pub(crate) use context::Context;
-pub(crate) use handle::Handle;
+pub(crate) use handle::{Handle, Kind};
 pub(crate) use image::{RawImage, create_sampler};
 pub(crate) use info::{DeviceId, devices};
-pub use info::{DeviceInfo, DeviceKind};
+pub use info::{DeviceInfo, DeviceKind, LAYER_ENQUEUE, LAYER_IL};
 pub(crate) use kernel::{Kernel, KernelArgument};
 pub(crate) use memory::Memory;
 pub(crate) use program::RawProgram;
 
 use crate::{Error, Result};
+
+/// What to call instead of the loader, inside a loader layer.
+static TABLE: OnceLock<Table> = OnceLock::new();
+
+struct Table(&'static cl_icd_dispatch);
+
+// SAFETY: the table holds only the addresses of functions, and is never written.
+unsafe impl Send for Table {}
+// SAFETY: as above.
+unsafe impl Sync for Table {}
+
+pub(crate) fn set_table(table: &'static cl_icd_dispatch) {
+    TABLE.get_or_init(|| Table(table));
+}
+
+fn table() -> Option<&'static cl_icd_dispatch> {
+    TABLE.get().map(|table| table.0)
+}
+
+/// A query's answer as text.
+fn text(bytes: Vec<u8>) -> String {
+    let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+    String::from_utf8_lossy(text).trim().to_owned()
+}
 
 fn library() -> Result<&'static cl3::OpenClRuntime> {
     cl3::load_library().as_ref().map_err(|cause| Error::NoLoader(cause.to_string()))
@@ -53,9 +112,4 @@ fn library() -> Result<&'static cl3::OpenClRuntime> {
 
 fn check(function: &'static str, status: i32) -> Result<()> {
     if status == 0 { Ok(()) } else { Err(Error::Driver { function, status }) }
-}
-
-/// For `map_err` on the result of one of opencl3's wrappers of `function`.
-fn failed<E: Into<opencl3::error_codes::ClError>>(function: &'static str) -> impl Fn(E) -> Error {
-    move |status| Error::Driver { function, status: status.into().0 }
 }

@@ -1,12 +1,13 @@
 //! Building programs.
 
 use std::ffi::{CString, c_void};
+use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Instant;
 
-use cl3::program::{CL_PROGRAM_BUILD_LOG, build_program, get_program_build_info, release_program};
+use cl3::program::CL_PROGRAM_BUILD_LOG;
 
-use super::{Context, Handle, Kernel, check, failed};
+use super::{Context, Handle, Kernel, Kind, check, text};
 use crate::{Error, Result};
 
 type CreateWithIl =
@@ -20,8 +21,14 @@ pub(crate) struct RawProgram {
 
 impl RawProgram {
     pub fn from_source(context: &Arc<Context>, source: &str, options: &str) -> Result<Self> {
-        let raw = cl3::program::create_program_with_source(context.raw(), &[source]);
-        Self::build(context, raw.map_err(failed("clCreateProgramWithSource"))?, options)
+        let (mut text, length) = ([source.as_ptr().cast()], [source.len()]);
+        let raw = create!(clCreateProgramWithSource(
+            context.raw(),
+            1,
+            text.as_mut_ptr(),
+            length.as_ptr()
+        ))?;
+        Self::build(context, raw, options)
     }
 
     pub fn from_spirv(context: &Arc<Context>, spirv: &[u32], options: &str) -> Result<Self> {
@@ -39,15 +46,17 @@ impl RawProgram {
     }
 
     fn build(context: &Arc<Context>, raw: *mut c_void, options: &str) -> Result<Self> {
-        let program = Self { handle: context.own(raw, release_program), context: context.clone() };
+        let program = Self { handle: context.own(raw, Kind::Program), context: context.clone() };
         let (device, start) = (context.device.raw(), Instant::now());
-        let built = build_program(raw, &[device], &c_string(options), None, std::ptr::null_mut());
+        let (devices, flags) = ([device], c_string(options));
+        let status =
+            driver!(clBuildProgram(raw, 1, devices.as_ptr(), flags.as_ptr(), None, null_mut()));
         tracing::debug!(seconds = start.elapsed().as_secs_f64(), options, "built a program");
-        built.map(|()| program).map_err(|status| Error::Build {
-            status,
-            log: get_program_build_info(raw, device, CL_PROGRAM_BUILD_LOG)
-                .map_or_else(|_| String::new(), |log| log.to_string().trim().to_owned()),
-        })
+        if status == 0 {
+            return Ok(program);
+        }
+        let log = query_bytes!(clGetProgramBuildInfo(raw, device, CL_PROGRAM_BUILD_LOG));
+        Err(Error::Build { status, log: log.map(text).unwrap_or_default() })
     }
 }
 

@@ -1,10 +1,9 @@
 //! How many of one kernel's work-items are under way at once.
 
-use std::sync::atomic::AtomicBool;
-
 use clspawn_spirv::signature::{ImageKind, ParameterKind};
 
 use crate::part::Part;
+use crate::watch::Watch;
 use crate::{Argument, ChannelType, Channels, DefaultQueue, Launch, Local, Path, Program, Range};
 use crate::{Result, Sampling};
 
@@ -44,7 +43,7 @@ impl Program {
             // With a deadline, even a kernel that launches nothing gets the scheduler.
             .timeout(std::time::Duration::MAX)
             .path(if is_persistent { Path::Persistent } else { Path::Batched });
-        let (_, shape) = launch.run_part([1; 3].into(), Part::nothing(&AtomicBool::new(false)))?;
+        let (_, shape) = launch.run_part([1; 3].into(), Part::NOTHING, Watch::default())?;
         Ok(shape.resident_items)
     }
 }

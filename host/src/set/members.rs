@@ -12,6 +12,7 @@ const SMALLEST_SLAB: usize = 1 << 20;
 /// Neighbouring members travel together, in transfers of up to this size.
 const TRANSFER_BYTES: usize = 8 << 20;
 
+#[derive(Clone)]
 pub(crate) struct Slab {
     pub memory: Memory,
     /// Where kernels see it.

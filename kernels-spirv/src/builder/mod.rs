@@ -1,6 +1,7 @@
 //! The whole build-time API: one call in `build.rs`.
 
 mod bindings;
+mod structs;
 
 use std::path::PathBuf;
 
@@ -68,7 +69,7 @@ impl Builder {
         // A build script's error is shown through Debug, which would mangle clang's layout.
         let show = |error: &Error| eprintln!("{error}");
         let compiled = self.compiler.compile(&self.source).inspect_err(show)?;
-        for path in &compiled.dependencies {
+        for path in compiled.includes.iter().chain([&self.source]) {
             // A line break in a file's name would start another instruction to Cargo.
             let path = path.to_string_lossy().replace(['\n', '\r'], " ");
             println!("cargo::rerun-if-changed={path}");
@@ -76,12 +77,13 @@ impl Builder {
         for line in compiled.warnings.lines() {
             println!("cargo::warning={line}");
         }
+        let structs = compiled.structs.clone();
         let bundle = Bundle::from_compiled(compiled).inspect_err(show)?;
         lower_and_validate(bundle.spirv(), bundle.kernels()).inspect_err(show)?;
 
         let bundle_file = format!("{name}.clspawn");
         files::write(&out_dir.join(&bundle_file), &bundle.to_bytes())?;
-        let module = bindings::module(bundle.kernels(), &bundle_file);
+        let module = bindings::module(bundle.kernels(), &structs, &bundle_file);
         files::write(&out_dir.join(format!("{bundle_file}.rs")), module.as_bytes())?;
         Ok(bundle)
     }

@@ -1,6 +1,6 @@
 //! The commands that compile one source file.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use rspirv::binary::Assemble;
@@ -9,7 +9,8 @@ use tempfile::TempDir;
 
 use super::tools::Toolchain;
 use super::type_names::DebugTypes;
-use super::{Compiled, Compiler, clean_module, handles};
+use super::{Compiled, Compiler, Unit, clean_module, handles};
+use crate::signature::Structs;
 use crate::{Error, files, signature, validate, words};
 
 /// The last LLVM release whose translator needs typed pointers.
@@ -17,6 +18,9 @@ const LAST_WITH_TYPED_POINTERS: u32 = 15;
 
 /// -O2 marks nothing `optnone`, but LLVM's passes would make code that the translator rejects.
 const UNOPTIMISED_LLVM: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];
+
+/// A header that every source is compiled with.
+pub(super) const RANGES: &str = include_str!("ranges.h");
 
 pub(super) struct Invocation<'a> {
     options: &'a Compiler,
@@ -35,8 +39,10 @@ impl<'a> Invocation<'a> {
         let source = if ambiguous { Path::new(".").join(source) } else { source.to_owned() };
         let this = Self { options, tools: Toolchain::find()?, scratch, source, in_memory: false };
         std::fs::create_dir(this.given()).map_err(Error::file("write", &this.given()))?;
-        files::write(&this.scratch_file("prelude.h"), options.standard.prelude().as_bytes())?;
-        files::write(&this.scratch_file("ranges.h"), include_bytes!("ranges.h"))?;
+        let withdrawn = options.withdrawn.iter().map(|name| format!("#undef {name}\n"));
+        let prelude = options.standard.prelude() + &withdrawn.collect::<String>();
+        files::write(&this.scratch_file("prelude.h"), prelude.as_bytes())?;
+        files::write(&this.scratch_file("ranges.h"), RANGES.as_bytes())?;
         for (name, text) in &options.headers {
             this.give(name, text)?;
         }
@@ -52,17 +58,50 @@ impl<'a> Invocation<'a> {
     pub fn compile(self) -> Result<Compiled, Error> {
         let warnings = self.compile_to_bitcode()?;
         let mut module = clean_module(&self.translate()?)?;
-        self.note_type_names(&mut module)?;
+        let structs = self.note_type_names(&mut module)?;
         let spirv = module.assemble();
         validate::validate(&spirv)?;
-        let (preprocessed, dependencies) = self.preprocess()?;
-        Ok(Compiled {
-            spirv,
-            preprocessed,
-            standard: self.options.standard,
-            dependencies,
-            warnings,
-        })
+        let ((preprocessed, includes), standard) = (self.preprocess()?, self.options.standard);
+        Ok(Compiled { spirv, preprocessed, standard, includes, warnings, structs })
+    }
+
+    /// Links bitcode: in SPIR-V, a declaration's pointers rarely have the types of the definition's.
+    pub fn link(units: &[Unit]) -> Result<Compiled, Error> {
+        let plain = Compiler::new();
+        let whole = Invocation::for_text(&plain, "linked.cl", "")?;
+        let mut clang = whole.clang();
+        let (mut sources, mut includes, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, unit) in units.iter().enumerate() {
+            let bitcode = match unit {
+                Unit::Source { compiler, name, text } => {
+                    let source = Invocation::for_text(compiler, name, text)?;
+                    warnings.push(source.compile_to_bitcode()?);
+                    includes.extend(source.preprocess()?.1);
+                    let bitcode = source.scratch_file("module.bc");
+                    sources.push(source);
+                    bitcode
+                }
+                Unit::Spirv(spirv) => whole.translate_back(spirv, number)?,
+            };
+            clang.args(["-Xclang", "-mlink-bitcode-file", "-Xclang"]).arg(bitcode);
+        }
+        clang.args(UNOPTIMISED_LLVM).args(["-w", "-c", "-o"]).arg(whole.scratch_file("module.bc"));
+        whole.tools.clang.run(&mut clang, &whole.source)?;
+        let mut module = clean_module(&whole.translate()?)?;
+        for source in &sources {
+            source.note_type_names(&mut module)?;
+        }
+        let warnings = warnings.join("\n").trim().to_owned();
+        Ok(Compiled { includes, warnings, ..Compiled::from_spirv(&module.assemble())? })
+    }
+
+    fn translate_back(&self, spirv: &[u32], number: usize) -> Result<PathBuf, Error> {
+        let input = self.scratch_file(&format!("{number}.spv"));
+        files::write(&input, &words::to_bytes(spirv))?;
+        let (mut translator, output) =
+            (self.tools.translator.command(), input.with_extension("bc"));
+        translator.args(["-r", "--spirv-target-env=CL2.0"]).arg(input).arg("-o").arg(&output);
+        self.tools.translator.run(&mut translator, &self.source).map(|_| output)
     }
 
     /// Writes the bitcode, and returns clang's warnings.
@@ -101,22 +140,22 @@ impl<'a> Invocation<'a> {
     }
 
     /// Records in the module what the typedefs and structs of kernel arguments are.
-    fn note_type_names(&self, module: &mut Module) -> Result<(), Error> {
+    fn note_type_names(&self, module: &mut Module) -> Result<Structs, Error> {
         let names = signature::user_type_names(module);
         if names.is_empty() {
-            return Ok(());
+            return Ok(Structs::default());
         }
         let mut clang = self.clang();
         clang.args(["-O0", "-g", "-w", "-emit-llvm", "-S", "-o", "-"]);
         let llvm = self.tools.clang.run(&mut clang, &self.source)?.0;
         let llvm = String::from_utf8_lossy(&llvm);
         let types = DebugTypes::new(&llvm);
-        for name in names {
-            if let Some(data) = types.resolve(&name) {
-                signature::note_type(module, &name, data);
+        for name in &names {
+            if let Some(data) = types.resolve(name) {
+                signature::note_type(module, name, data);
             }
         }
-        Ok(())
+        Ok(types.structs(names))
     }
 
     fn preprocess(&self) -> Result<(String, Vec<PathBuf>), Error> {
@@ -135,14 +174,13 @@ impl<'a> Invocation<'a> {
         let list = files::read(&list)?;
         let list = String::from_utf8_lossy(&list);
         let includes = list.lines().map(|line| line.replace("\\\"", "\"").replace("\\\\", "\\"));
-        let mut dependencies: Vec<_> = includes.map(PathBuf::from).collect();
-        dependencies.push(self.source.clone());
-        dependencies.retain(|path| {
+        let mut files: Vec<_> = includes.map(PathBuf::from).collect();
+        files.retain(|path| {
             !(path.starts_with(self.scratch.path()) || self.in_memory && path.is_relative())
         });
-        dependencies.sort();
-        dependencies.dedup();
-        Ok((String::from_utf8_lossy(&text).into_owned(), dependencies))
+        files.sort();
+        files.dedup();
+        Ok((String::from_utf8_lossy(&text).into_owned(), files))
     }
 
     /// clang with the source and every option that affects its meaning.
@@ -154,8 +192,9 @@ impl<'a> Invocation<'a> {
         for definition in &self.options.defines {
             clang.arg(format!("-D{}", if definition.is_empty() { "=" } else { definition }));
         }
+        clang.args(&self.options.flags);
         if self.in_memory {
-            clang.current_dir(self.given());
+            clang.current_dir(self.given()).arg("-I.");
         } else {
             clang.arg("-I").arg(self.given());
         }
@@ -177,10 +216,14 @@ impl<'a> Invocation<'a> {
     }
 
     fn give(&self, name: &str, text: &str) -> Result<(), Error> {
-        if Path::new(name).file_name() != Some(name.as_ref()) {
+        let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if name.is_empty() || !Path::new(name).components().all(stays_inside) {
             return Err(Error::Unsupported(format!("`{name}` is not a plain file name")));
         }
-        files::write(&self.given().join(name), text.as_bytes())
+        let file = self.given().join(name);
+        let folder = file.parent().unwrap_or(&file);
+        std::fs::create_dir_all(folder).map_err(Error::file("write", folder))?;
+        files::write(&file, text.as_bytes())
     }
 
     /// The folder of the files that were given as text.

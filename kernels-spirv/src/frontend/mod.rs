@@ -1,6 +1,8 @@
 //! From OpenCL C to validated SPIR-V, through clang and llvm-spirv.
 
+mod cached;
 mod handles;
+mod includes;
 mod invocation;
 mod language;
 mod repair;
@@ -10,12 +12,17 @@ mod type_names;
 
 use std::path::{Path, PathBuf};
 
+pub use cached::link;
 use invocation::Invocation;
 pub use language::{EXTENSIONS, FEATURES, Standard};
+use rspirv::binary::Assemble;
 use rspirv::dr::Module;
+use serde::{Deserialize, Serialize};
+pub(crate) use tools::find_program;
 
 use crate::parse::parse;
-use crate::{Error, files};
+use crate::signature::Structs;
+use crate::{Error, files, validate};
 
 /// One of SPIR-V's universal limits.
 const MAX_ID_BOUND: u32 = 0x3f_ffff;
@@ -23,13 +30,31 @@ const MAX_ID_BOUND: u32 = 0x3f_ffff;
 /// Compiles OpenCL C. It needs clang, llvm-spirv and spirv-val.
 ///
 /// clang and llvm-spirv are those that `CLSPAWN_CLANG` and `CLSPAWN_LLVM_SPIRV` name, or else
-/// those on PATH, with or without a version suffix.
-#[derive(Clone, Debug, Default)]
+/// those on PATH or from `clspawn setup`, with or without a version suffix.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Compiler {
     standard: Standard,
     defines: Vec<String>,
+    flags: Vec<String>,
+    withdrawn: Vec<String>,
     include_dirs: Vec<PathBuf>,
     headers: Vec<(String, String)>,
+}
+
+/// One of the inputs of [`link`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Unit {
+    /// OpenCL C, as [`Compiler::compile_text`] takes it.
+    Source {
+        /// The options.
+        compiler: Compiler,
+        /// A plain file name.
+        name: String,
+        /// The source.
+        text: String,
+    },
+    /// SPIR-V from any producer.
+    Spirv(Vec<u32>),
 }
 
 /// One compiled source file.
@@ -38,13 +63,24 @@ pub struct Compiled {
     /// Valid SPIR-V, version 1.2 at most, with `OpLine` and no other debug information.
     pub spirv: Vec<u32>,
     /// The source with its own includes and macros expanded, and the language's left alone.
+    /// Empty for a program that was linked from several.
     pub preprocessed: String,
     /// The language version.
     pub standard: Standard,
-    /// The files that were read: the source and what it includes.
-    pub dependencies: Vec<PathBuf>,
+    /// The files that the source includes.
+    pub includes: Vec<PathBuf>,
     /// clang's warnings, or nothing.
     pub warnings: String,
+    pub(crate) structs: Structs,
+}
+
+impl Compiled {
+    pub(crate) fn from_spirv(spirv: &[u32]) -> Result<Self, Error> {
+        let spirv = clean_module(spirv)?.assemble();
+        validate::validate(&spirv)?;
+        let (preprocessed, standard, includes, warnings, structs) = Default::default();
+        Ok(Self { spirv, preprocessed, standard, includes, warnings, structs })
+    }
 }
 
 impl Compiler {
@@ -65,13 +101,26 @@ impl Compiler {
         self
     }
 
+    /// Leaves the macro of one of [`EXTENSIONS`] or [`FEATURES`] undefined, so that a source which
+    /// asks for it does without.
+    pub fn without(mut self, name: impl Into<String>) -> Self {
+        self.withdrawn.push(name.into());
+        self
+    }
+
+    /// Gives clang an option, such as `-Werror` or `-cl-single-precision-constant`.
+    pub fn flag(mut self, flag: impl Into<String>) -> Self {
+        self.flags.push(flag.into());
+        self
+    }
+
     /// Adds a folder in which `#include` looks.
     pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.include_dirs.push(folder.into());
         self
     }
 
-    /// Makes `#include "name"` find `text`. `name` is a plain file name.
+    /// Makes `#include "name"` find `text`. `name` is relative, and has no `..`.
     pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
         self.headers.push((name.into(), text.into()));
         self

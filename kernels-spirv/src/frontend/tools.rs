@@ -28,12 +28,7 @@ pub(super) struct Toolchain {
 
 impl Toolchain {
     pub fn find() -> Result<Self, Error> {
-        let paired = VERSIONS.into_iter().find(|version| {
-            ["clang", "llvm-spirv"]
-                .iter()
-                .all(|name| on_path(&format!("{name}-{version}")).is_some())
-        });
-        let clang = Tool::find("clang", "CLSPAWN_CLANG", paired)?;
+        let clang = Tool::find("clang", "CLSPAWN_CLANG", paired_version())?;
         let output = clang.command().arg("-dumpversion").output().map_err(|e| clang.missing(e))?;
         let version = String::from_utf8_lossy(&output.stdout);
         let llvm_version = version.split('.').next().and_then(|major| major.trim().parse().ok());
@@ -41,6 +36,26 @@ impl Toolchain {
         let translator = Tool::find("llvm-spirv", "CLSPAWN_LLVM_SPIRV", Some(llvm_version))?;
         Ok(Self { clang, translator, llvm_version })
     }
+
+    /// Text that changes when the tools do, without running them; none if one is missing.
+    pub fn identity() -> Option<String> {
+        let stamp = |name, variable| {
+            let path = Tool::find(name, variable, paired_version()).ok()?.path;
+            let path = find_program(path.to_str()?)?.canonicalize().ok()?;
+            let file = path.metadata().ok()?;
+            Some(format!("{path:?} {} {:?} ", file.len(), file.modified().ok()))
+        };
+        Some(stamp("clang", "CLSPAWN_CLANG")? + &stamp("llvm-spirv", "CLSPAWN_LLVM_SPIRV")?)
+    }
+}
+
+/// The best release of which both tools are installed.
+fn paired_version() -> Option<u32> {
+    VERSIONS.into_iter().find(|version| {
+        ["clang", "llvm-spirv"]
+            .iter()
+            .all(|name| find_program(&format!("{name}-{version}")).is_some())
+    })
 }
 
 impl Tool {
@@ -49,17 +64,17 @@ impl Tool {
         variable: &'static str,
         version: Option<u32>,
     ) -> Result<Self, Error> {
-        let versioned = |version| on_path(&format!("{name}-{version}"));
+        let versioned = |version| find_program(&format!("{name}-{version}"));
         let chosen = env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
         let path = chosen
             .or_else(|| version.and_then(versioned))
-            .or_else(|| on_path(name))
+            .or_else(|| find_program(name))
             .or_else(|| VERSIONS.into_iter().find_map(versioned))
             .ok_or_else(|| Error::MissingTool {
                 tool: name.to_owned(),
                 remedy: format!(
-                    "it is not on PATH; install clang and llvm-spirv of one LLVM release \
-                     (15 or later), or set {variable}"
+                    "it is not on PATH; run `clspawn setup`, or install clang and llvm-spirv of \
+                     one LLVM release (15 or later), or set {variable}"
                 ),
             })?;
         // Commands may run in another folder, where a relative path would mean something else.
@@ -99,7 +114,11 @@ impl Tool {
     }
 }
 
-fn on_path(name: &str) -> Option<PathBuf> {
+/// The program on PATH, or else the one that `clspawn setup` installed.
+pub(crate) fn find_program(name: &str) -> Option<PathBuf> {
     let file = format!("{name}{}", env::consts::EXE_SUFFIX);
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|p| p.is_file())
+    let path = env::var_os("PATH").unwrap_or_default();
+    let installed = crate::cache::home().map(|home| home.join("toolchain/bin"));
+    let folders = env::split_paths(&path).filter(|folder| !folder.as_os_str().is_empty());
+    folders.chain(installed).map(|folder| folder.join(&file)).find(|path| path.is_file())
 }

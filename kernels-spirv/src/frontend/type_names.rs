@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::signature::{Data, Scalar};
+use crate::signature::{Data, Field, FieldType, Scalar, Struct, Structs};
 
 /// Typedefs may chain, but not for ever.
 const MAX_DEPTH: usize = 64;
@@ -28,6 +28,20 @@ impl<'a> DebugTypes<'a> {
 
     /// The type that is spelled `name`, `struct name`, `union name` or `enum name` at file scope.
     pub fn resolve(&self, spelling: &str) -> Option<Data> {
+        self.data(self.find(spelling)?, 0)
+    }
+
+    /// The members of those of `spellings` that are structs, and of the structs inside them.
+    pub fn structs(&self, spellings: impl IntoIterator<Item = String>) -> Structs {
+        let mut walk = Walk { types: self, found: Structs::default(), nodes: Vec::new() };
+        for spelling in spellings {
+            let ty = self.find(&spelling).and_then(|node| walk.field_type(node, None, "", 0));
+            walk.found.spellings.extend(ty.map(|ty| (spelling, ty)));
+        }
+        walk.found
+    }
+
+    fn find(&self, spelling: &str) -> Option<&'a str> {
         let (tag, name) = match spelling.split_once(' ') {
             Some(("struct", name)) => ("DW_TAG_structure_type", name),
             Some(("union", name)) => ("DW_TAG_union_type", name),
@@ -38,8 +52,8 @@ impl<'a> DebugTypes<'a> {
             field(node, "tag") == Some(tag)
                 && field(node, "name") == Some(name)
                 && field(node, "scope").is_none()
-        })?;
-        self.data(node, 0)
+        });
+        node.copied()
     }
 
     fn data(&self, node: &str, depth: usize) -> Option<Data> {
@@ -71,9 +85,67 @@ impl<'a> DebugTypes<'a> {
     }
 
     fn lanes(&self, vector: &str) -> Option<u8> {
-        let list = self.by_id.get(field(vector, "elements")?)?;
-        let subrange = self.by_id.get(list.strip_prefix("!{")?.strip_suffix('}')?)?;
-        field(subrange, "count")?.parse().ok()
+        field(self.elements(vector).first()?, "count")?.parse().ok()
+    }
+
+    /// A struct's members, or an array's dimensions.
+    fn elements(&self, node: &str) -> Vec<&'a str> {
+        let list = field(node, "elements").and_then(|list| self.by_id.get(list));
+        let ids = list.and_then(|list| list.strip_prefix("!{")?.strip_suffix('}'));
+        ids.unwrap_or_default().split(", ").filter_map(|id| self.by_id.get(id).copied()).collect()
+    }
+}
+
+struct Walk<'t, 'a> {
+    types: &'t DebugTypes<'a>,
+    found: Structs,
+    /// The node of each struct that was found.
+    nodes: Vec<&'a str>,
+}
+
+impl<'a> Walk<'_, 'a> {
+    /// `typedef` is the nearest name for `node`, and `place` names it if nothing else does.
+    fn field_type(
+        &mut self,
+        node: &'a str,
+        typedef: Option<&str>,
+        place: &str,
+        depth: usize,
+    ) -> Option<FieldType> {
+        let data = self.types.data(node, depth)?;
+        let Data::Struct { size } = data else { return Some(FieldType::Plain(data)) };
+        let types = self.types;
+        let base = |node| types.by_id.get(field(node, "baseType")?).copied();
+        match field(node, "tag")? {
+            "DW_TAG_array_type" => {
+                let element = self.field_type(base(node)?, None, place, depth + 1)?;
+                types.elements(node).iter().rev().try_fold(element, |element, dimension| {
+                    Some(FieldType::Array(element.into(), field(dimension, "count")?.parse().ok()?))
+                })
+            }
+            tag @ ("DW_TAG_structure_type" | "DW_TAG_union_type") => {
+                if let Some(index) = self.nodes.iter().position(|&seen| std::ptr::eq(seen, node)) {
+                    return Some(FieldType::Struct(index));
+                }
+                let name = typedef.or(field(node, "name")).unwrap_or(place).to_owned();
+                let members = types.elements(node).into_iter().filter(|member| {
+                    tag == "DW_TAG_structure_type" && field(member, "tag") == Some("DW_TAG_member")
+                });
+                // A member without a type that Rust can spell becomes padding.
+                let fields = members.filter_map(|member| {
+                    let own = field(member, "name").unwrap_or("unnamed");
+                    let bits = field(member, "offset").map_or(Ok(0), str::parse::<usize>).ok()?;
+                    let place = format!("{name}_{own}");
+                    let ty = self.field_type(base(member)?, None, &place, depth + 1)?;
+                    Some(Field { name: own.to_owned(), offset: bits / 8, ty })
+                });
+                let fields = fields.collect();
+                self.nodes.push(node);
+                self.found.all.push(Struct { name, size, fields });
+                Some(FieldType::Struct(self.nodes.len() - 1))
+            }
+            _ => self.field_type(base(node)?, field(node, "name").or(typedef), place, depth + 1),
+        }
     }
 }
 

@@ -4,13 +4,16 @@ mod data;
 mod notes;
 mod read;
 mod spirv_type;
+mod structs;
 
 use std::fmt;
 
 pub use data::{Data, Scalar};
-pub(crate) use notes::{is_signature_note, note_type, user_type_names};
+pub(crate) use notes::{is_signature_note, note_type, user_type_name, user_type_names};
 pub(crate) use read::read_signatures;
+pub use read::{Qualifiers, qualifiers};
 use serde::{Deserialize, Serialize};
+pub(crate) use structs::{Field, FieldType, Struct, Structs};
 
 /// A kernel that the host can launch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

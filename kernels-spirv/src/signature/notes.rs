@@ -20,9 +20,13 @@ pub(crate) fn is_signature_note(text: &str) -> bool {
 /// The argument and element types that are not built in.
 pub(crate) fn user_type_names(module: &Module) -> BTreeSet<String> {
     let spellings = notes(module, TYPES).flat_map(|(_, list)| list.split_terminator(','));
-    let names = spellings.map(|all| member_spelling(all).unwrap_or(element_spelling(all)));
-    let names = names.filter(|name| Data::built_in(name).is_none());
+    let names = spellings.map(user_type_name).filter(|name| Data::built_in(name).is_none());
     names.filter(|&name| name != "void").map(str::to_owned).collect()
+}
+
+/// The type that an argument spelled `spelling` has, or points to through one or two pointers.
+pub(crate) fn user_type_name(spelling: &str) -> &str {
+    member_spelling(spelling).unwrap_or(element_spelling(spelling))
 }
 
 /// Records that the source's type `name` is `data`.

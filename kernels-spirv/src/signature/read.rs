@@ -1,7 +1,9 @@
 //! Reads the kernels' signatures from a module.
 
 use rspirv::dr::{Function, Instruction, Operand};
-use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, Op, StorageClass};
+use rspirv::spirv::{
+    AccessQualifier, Decoration, ExecutionMode, FunctionParameterAttribute, Op, StorageClass,
+};
 
 use super::{Data, Parameter, ParameterKind, Scalar, Signature, notes, spirv_type};
 use crate::Error;
@@ -11,6 +13,33 @@ use crate::index::{Index, id_operand, literal_operand, string_operand};
 pub(crate) fn read_signatures(index: &Index) -> Result<Vec<Signature>, Error> {
     let kernels = index.entry_points().filter(|(_, function)| !is_block(index, function));
     kernels.map(|(name, function)| signature(index, name, function)).collect()
+}
+
+/// What a parameter's declaration says besides its type.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Qualifiers {
+    /// Those of `const`, `restrict` and `volatile` that it has, with spaces between.
+    pub words: String,
+    /// For an image: whether the kernel may read it, and whether it may write it.
+    pub access: Option<(bool, bool)>,
+}
+
+/// The qualifiers of each parameter of `kernel`.
+pub fn qualifiers(spirv: &[u32], kernel: &str) -> Result<Vec<Qualifiers>, Error> {
+    let module = crate::parse::parse(spirv)?;
+    let (index, words) = (Index::new(&module), notes::qualifiers(&module, kernel));
+    let function = index.entry_points().find(|(name, _)| *name == kernel);
+    let parameters = function.into_iter().flat_map(|(_, function)| &function.parameters);
+    let each = parameters.enumerate().map(|(position, parameter)| Qualifiers {
+        words: words.get(position).copied().unwrap_or_default().to_owned(),
+        access: match index.type_of(parameter).and_then(|ty| ty.operands.last()) {
+            Some(&Operand::AccessQualifier(access)) => {
+                Some((access != AccessQualifier::WriteOnly, access != AccessQualifier::ReadOnly))
+            }
+            _ => None,
+        },
+    });
+    Ok(each.collect())
 }
 
 /// An enqueued block is an entry point too, and the only kind that takes a generic pointer.

@@ -6,9 +6,8 @@ use std::process::Command;
 
 use rspirv::dr::{Module, Operand};
 use rspirv::spirv::{AddressingModel, MemoryModel};
-use spirv_tools::val::Validator;
-use spirv_tools::{SpirvResult, TargetEnv};
 
+use crate::frontend::find_program;
 use crate::index::Index;
 use crate::lower::{self, Lowered, Target};
 use crate::parse::parse;
@@ -20,12 +19,12 @@ const UNIVERSAL_MAX_PARAMETERS: usize = 255;
 
 /// Checks that `spirv` is a valid module for 64-bit OpenCL devices.
 pub fn validate(spirv: &[u32]) -> Result<(), Error> {
-    checked_module(spirv, TargetEnv::Universal_1_6).map(drop)
+    checked_module(spirv, "spv1.6").map(drop)
 }
 
 /// Checks that `spirv` is valid in the OpenCL 1.2 environment.
 pub fn validate_opencl_1_2(spirv: &[u32]) -> Result<(), Error> {
-    let module = checked_module(spirv, TargetEnv::OpenCL_1_2)?;
+    let module = checked_module(spirv, "opencl1.2")?;
     opencl12::check(&Index::new(&module)).map_err(Error::invalid)
 }
 
@@ -46,15 +45,11 @@ pub fn lower_and_validate(spirv: &[u32], kernels: &[Signature]) -> Result<Vec<Lo
     kernels.iter().map(lower).collect()
 }
 
-fn checked_module(spirv: &[u32], environment: TargetEnv) -> Result<Module, Error> {
+fn checked_module(spirv: &[u32], environment: &str) -> Result<Module, Error> {
     let module = parse(spirv)?;
     check_memory_model(&module)?;
     let parameters = module.functions.iter().map(|f| f.parameters.len()).max().unwrap_or(0);
-    if parameters > UNIVERSAL_MAX_PARAMETERS {
-        validate_with_limit(spirv, environment, parameters)?;
-    } else {
-        spirv_tools::val::create(Some(environment)).validate(spirv, None).map_err(explain)?;
-    }
+    run_validator(spirv, environment, parameters.max(UNIVERSAL_MAX_PARAMETERS))?;
     Ok(module)
 }
 
@@ -72,13 +67,12 @@ fn check_memory_model(module: &Module) -> Result<(), Error> {
     Err(Error::Unsupported(refusal.to_owned()))
 }
 
-/// The spirv-tools crate spells limits as `--max-x=N`, which spirv-val does not understand.
-fn validate_with_limit(spirv: &[u32], environment: TargetEnv, limit: usize) -> Result<(), Error> {
+fn run_validator(spirv: &[u32], environment: &str, limit: usize) -> Result<(), Error> {
     let folder = tempfile::tempdir().map_err(Error::file("write", &std::env::temp_dir()))?;
     let input = folder.path().join("module.spv");
     files::write(&input, &words::to_bytes(spirv))?;
-    let output = Command::new("spirv-val")
-        .args(["--target-env", &environment.to_string(), "--max-function-args", &limit.to_string()])
+    let output = Command::new(find_program("spirv-val").ok_or_else(missing_validator)?)
+        .args(["--target-env", environment, "--max-function-args", &limit.to_string()])
         .arg(input)
         .output()
         .map_err(|_| missing_validator())?;
@@ -88,17 +82,9 @@ fn validate_with_limit(spirv: &[u32], environment: TargetEnv, limit: usize) -> R
     }
 }
 
-fn explain(error: spirv_tools::Error) -> Error {
-    match error.diagnostic {
-        _ if error.inner == SpirvResult::Unsupported => missing_validator(),
-        Some(found) => Error::invalid(format!("{}\n{}", found.message, found.notes).trim_end()),
-        None => Error::invalid(error.inner),
-    }
-}
-
 fn missing_validator() -> Error {
     Error::MissingTool {
         tool: "spirv-val".to_owned(),
-        remedy: "it is not on PATH; install spirv-tools".to_owned(),
+        remedy: "it is not on PATH; run `clspawn setup`, or install spirv-tools".to_owned(),
     }
 }

@@ -74,13 +74,13 @@ fn a_missing_tool_is_named() {
     let folder = Folder::new();
     let build = "build kernels.cl -o out";
     folder.fails(
-        &format!("PATH= CLSPAWN_CLANG= CLSPAWN_LLVM_SPIRV= {build}"),
+        &format!("XDG_CACHE_HOME=/absent PATH= CLSPAWN_CLANG= CLSPAWN_LLVM_SPIRV= {build}"),
         1,
         "cannot run clang",
     );
     folder.fails(&format!("CLSPAWN_LLVM_SPIRV=./absent {build}"), 1, "set CLSPAWN_LLVM_SPIRV");
     folder.output("build kernels.cl --emit spirv -o k.spv");
-    folder.fails("PATH=. build k.spv -o out", 1, "cannot run spirv-val");
+    folder.fails("XDG_CACHE_HOME=/absent PATH=. build k.spv -o out", 1, "cannot run spirv-val");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! `clspawn devices`, `build` and `run`, as a user runs them. Run these through `cargo xtask exec`.
 
 mod failures;
+mod groups;
+mod sets;
 mod successes;
 
 use std::fs;
@@ -51,6 +53,7 @@ impl Folder {
         let words: Vec<_> = line.split_whitespace().collect();
         let variables: Vec<_> = words.iter().map_while(|word| word.split_once('=')).collect();
         let mut command = Command::new(env!("CARGO_BIN_EXE_clspawn"));
+        command.env("CLSPAWN_CACHE", "cache");
         command.current_dir(&self.0).args(&words[variables.len()..]).envs(variables);
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
