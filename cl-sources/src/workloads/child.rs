@@ -2,6 +2,7 @@
 
 use super::{Argument, Expected, Job, Recipe, Workload, number};
 
+/// One work-item that launches one child, or none.
 pub const CHILD: Workload = Workload {
     name: "child",
     size_help: "compute-ITEMS or memory-ITEMS, with up to 268435456 items; 0 launches nothing",

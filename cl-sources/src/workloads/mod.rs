@@ -18,6 +18,7 @@ mod uts;
 
 use std::str::FromStr;
 
+pub use child::CHILD;
 pub use job::{Argument, Expected, Job};
 pub use mandelbrot::mandelbrot_colours;
 
@@ -83,6 +84,11 @@ impl Workload {
     /// The launch and the answer at `size`.
     pub fn job(&'static self, size: &str) -> Result<Job, Error> {
         Ok(self.recipe(size)?())
+    }
+
+    /// Whether `size` is one of its sizes.
+    pub fn takes_size(&self, size: &str) -> bool {
+        (self.recipe)(size).is_some()
     }
 
     fn recipe(&'static self, size: &str) -> Result<Recipe, Error> {

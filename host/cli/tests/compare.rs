@@ -4,6 +4,7 @@ use std::fs;
 use std::process::{Command, Output};
 
 use clspawn::{Device, DeviceKind, Path};
+use clspawn_cl_sources::workloads;
 use serde_json::Value;
 
 /// Runs in a folder of its own, where `source` is `my kernel.cl`.
@@ -40,7 +41,7 @@ fn statuses(output: &Output) -> Vec<Value> {
 }
 
 #[test]
-fn every_workload_is_right_on_every_device_and_path_without_a_compiler() {
+fn the_default_workloads_are_right_on_every_device_and_path_without_a_compiler() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_clspawn"));
     command.args(["compare", "--json", "--repeat", "1"]).env("CLSPAWN_CLANG", "no-such-clang");
     let output = command.output().unwrap();
@@ -65,6 +66,55 @@ fn the_table_shows_a_chosen_size() {
         [row[0], row[1], row[3], row[row.len() - 1]],
         ["uts:geo-tiny", "batched", "53", "ok"]
     );
+}
+
+#[test]
+fn every_workload_and_scenario_is_right() {
+    let usual = |name| workloads::BASIC.iter().any(|basic| basic.name == name);
+    let others = workloads::ALL.into_iter().filter(|workload| !usual(workload.name));
+    let mut names: Vec<_> =
+        others.map(|each| format!("{}:{}", each.name, each.tiny_size)).collect();
+    let count = names.len();
+    names.extend(["launch:memory-300", "launch:memory-0", "start"].map(String::from));
+    let options = ["--json", "--repeat", "1", "--path", "persistent", "--device", &cpu()];
+    let output = compare("", &names.iter().map(String::as_str).chain(options).collect::<Vec<_>>());
+    let cells = cells(&output);
+    for cell in &cells {
+        assert_eq!(cell["status"], "ok", "{cell}");
+    }
+    let contenders: Vec<_> = cells[count..].iter().map(|cell| cell["contender"].clone()).collect();
+    assert_eq!(contenders, ["clspawn", "opencl"].repeat(3));
+}
+
+#[test]
+fn a_run_leaves_its_counts_its_timeline_and_its_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    let [trace, picture] = ["a trace.json", "a picture.png"].map(|name| folder.path().join(name));
+    let files = ["--trace", trace.to_str().unwrap(), "--png", picture.to_str().unwrap()];
+    let cell = ["mandelbrot:256", "--json", "--device", &cpu(), "--path", "batched"];
+    let cell = &cells(&compare("", &[&cell[..], &files].concat()))[0];
+    assert!((0.01..=1.0).contains(&cell["lane_use"].as_f64().unwrap()), "{cell}");
+    assert!(cell["wrong_guesses"].as_u64().unwrap() < cell["submissions"].as_u64().unwrap());
+    assert!(cell["steals"].is_u64());
+
+    let trace: Value = serde_json::from_slice(&fs::read(trace).unwrap()).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    let named = |name| events.iter().filter(move |event| event["name"] == name);
+    let end = |span: &Value| span["ts"].as_f64().unwrap() + span["dur"].as_f64().unwrap();
+    let run = named("run").next().unwrap();
+    assert!((end(run) - cell["seconds"].as_f64().unwrap() * 1e6).abs() < 0.01);
+    assert!(named("slice").all(|slice| end(slice) <= end(run) + 0.01));
+    for count in ["launches", "submissions"] {
+        let sum: u64 = named("slice").map(|slice| slice["args"][count].as_u64().unwrap()).sum();
+        assert_eq!(cell[count], sum, "{count}");
+    }
+
+    let bytes = std::io::Cursor::new(fs::read(picture).unwrap());
+    let mut reader = png::Decoder::new(bytes).read_info().unwrap();
+    let mut colours = vec![0; 256 * 256 * 3];
+    assert_eq!(reader.next_frame(&mut colours).unwrap().width, 256);
+    let (outline, inside) = ([200, 200, 200], [0, 0, 0]);
+    assert!([outline, inside].iter().all(|colour| colours.chunks(3).any(|pixel| pixel == colour)));
 }
 
 #[test]
@@ -104,7 +154,9 @@ fn the_table_goes_on_after_a_hang() {
 
 #[test]
 fn mistakes_are_named_before_anything_runs() {
-    let mistakes: [(&[&str], &str); 5] = [
+    let mistakes: [(&[&str], &str); 7] = [
+        (&["launch:fast"], "`fast` is not a size of launch"),
+        (&["tree", "--png", "a.png"], "--png needs the workload mandelbrot"),
         (&["trees"], "there is no workload `trees`"),
         (&["tree", "uts:T9"], "`T9` is not a size of uts"),
         (&["tree", "--global", "4"], "either workloads"),

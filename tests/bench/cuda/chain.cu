@@ -1,8 +1,7 @@
-// chain.cl with tail launches from the device, and as a CUDA Graph.
+// chain.cl with tail launches from the device, as a CUDA Graph, and as a host loop that reads a
+// counter after each link.
 
-#include "peer.cuh"
-
-constexpr uint BLOCK = 256;
+#include "levels.cuh"
 
 __device__ __forceinline__ uint update(const uint* from, uint* to, uint items) {
     uint item = blockIdx.x * BLOCK + threadIdx.x;
@@ -18,6 +17,10 @@ __global__ void launching_link(uint* from, uint* to, uint items, uint links) {
 
 __global__ void plain_link(const uint* __restrict__ from, uint* __restrict__ to, uint items) {
     update(from, to, items);
+}
+
+__global__ void counting_link(const uint* __restrict__ from, uint* __restrict__ to, uint items, uint links, uint* left) {
+    if (update(from, to, items) == 0) *left = links - 1;
 }
 
 std::function<void()> prepare(const Job& job) {
@@ -40,6 +43,16 @@ std::function<void()> prepare(const Job& job) {
         cudaGraphExec_t executable;
         CHECK(cudaGraphInstantiate(&executable, graph, 0));
         return [=] { CHECK(cudaGraphLaunch(executable, stream)); };
+    }
+    if (job.variant == "levels") {
+        uint* counter = allocate<uint>(1);
+        return [=] {
+            uint* arrays[] = {from, to};
+            for (uint left = links; left > 0; left = read_back(counter)) {
+                counting_link<<<blocks, BLOCK>>>(arrays[0], arrays[1], items, left, counter);
+                std::swap(arrays[0], arrays[1]);
+            }
+        };
     }
     return nullptr;
 }

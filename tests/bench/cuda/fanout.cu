@@ -1,6 +1,7 @@
-// fanout.cl with CUDA dynamic parallelism, and flattened by hand.
+// fanout.cl with CUDA dynamic parallelism, flattened by hand, and with a list of the squares whose
+// length the host reads.
 
-#include "peer.cuh"
+#include "levels.cuh"
 
 constexpr uint TILE_X = 32, TILE_Y = 8;
 
@@ -25,6 +26,12 @@ __global__ void all_squares(uint* cells, const uint* __restrict__ sides) {
     }
 }
 
+__global__ void list_squares(const uint* __restrict__ sides, uint children, Frontier<uint> squares) {
+    uint* slots = squares.append(threadIdx.x < squares.size ? children : 0);
+    if (threadIdx.x >= squares.size) return;
+    for (uint child = 0; child < children; child++) slots[child] = sides[threadIdx.x * children + child];
+}
+
 std::function<void()> prepare(const Job& job) {
     uint* cells = job.arguments[0].buffer;
     const uint* sides = job.arguments[1].buffer;
@@ -36,5 +43,12 @@ std::function<void()> prepare(const Job& job) {
     if (job.variant == "flattened") {
         return [=] { all_squares<<<items * children, dim3(TILE_X, TILE_Y)>>>(cells, sides); };
     }
-    return nullptr;
+    if (job.variant != "levels") return nullptr;
+    Frontier<uint> room(items * children);
+    return [=] {
+        Frontier<uint> squares = room.first(items);
+        list_squares<<<1, WARP>>>(sides, children, squares);
+        squares.advance();
+        all_squares<<<squares.size, dim3(TILE_X, TILE_Y)>>>(cells, squares.nodes);
+    };
 }

@@ -3,12 +3,10 @@
 
 #include <cooperative_groups.h>
 
-#include "peer.cuh"
+#include "levels.cuh"
 
-#define NODE_FUNCTION __device__ __forceinline__
-#include "uts_node.h"
-
-constexpr uint WARP = 32, BLOCK = 256, ALL_LANES = ~0u;
+#define WORKLOAD_HEADER "uts_node.h"
+#include "opencl_c.cuh"
 
 struct Binomial {
     // The widest level that there is room for.
@@ -86,17 +84,6 @@ __global__ void start(Search<Shape> search, Levels levels) {
     for (uint i = threadIdx.x; i < children; i += blockDim.x) levels.nodes(1)[i] = {root, i};
 }
 
-// Takes `count` slots for each lane, with one atomic for the warp. All lanes call it.
-__device__ __forceinline__ uint reserve(uint* size, uint count) {
-    uint lane = threadIdx.x % WARP, end = count;
-    for (uint step = 1; step < WARP; step *= 2) {
-        uint below = __shfl_up_sync(ALL_LANES, end, step);
-        if (lane >= step) end += below;
-    }
-    uint base = lane == WARP - 1 && end > 0 ? atomicAdd(size, end) : 0;
-    return __shfl_sync(ALL_LANES, base, WARP - 1) + end - count;
-}
-
 template <class Shape>
 __device__ __forceinline__ void expand(const Search<Shape>& search, const Levels& levels, uint level, uint size) {
     if (blockIdx.x == 0 && threadIdx.x == 0) *levels.size(level + 2) = 0;
@@ -139,30 +126,20 @@ std::function<void()> prepare_search(const Job& job, Shape shape) {
         return [=] { recurse<Shape><<<1, 1>>>(search, Digest{}, 1, 0); };
     }
 
-    Levels levels;
-    CHECK(cudaMalloc(&levels.even, Shape::CAPACITY * sizeof(Pending)));
-    CHECK(cudaMalloc(&levels.odd, Shape::CAPACITY * sizeof(Pending)));
-    CHECK(cudaMalloc(&levels.sizes, 3 * sizeof(uint)));
-    int multiprocessors;
-    CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-
+    Levels levels{allocate<Pending>(Shape::CAPACITY), allocate<Pending>(Shape::CAPACITY), allocate<uint>(3)};
+    uint processors = multiprocessors();
     if (job.variant == "levels") {
-        uint* size;
-        CHECK(cudaMallocHost(&size, sizeof(uint)));
         return [=] {
             start<Shape><<<1, BLOCK>>>(search, levels);
-            for (uint level = 1;; level++) {
-                CHECK(cudaMemcpy(size, levels.size(level), sizeof(uint), cudaMemcpyDeviceToHost));
-                if (*size == 0) return;
-                uint blocks = std::max<uint>(blocks_for(*size, BLOCK), multiprocessors);
-                one_level<Shape><<<blocks, BLOCK>>>(search, levels, level, *size);
+            for (uint level = 1; uint size = read_back(levels.size(level)); level++) {
+                one_level<Shape><<<std::max(blocks_for(size, BLOCK), processors), BLOCK>>>(search, levels, level, size);
             }
         };
     }
     if (job.variant == "cooperative") {
         int resident;
         CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, all_levels<Shape>, BLOCK, 0));
-        uint blocks = multiprocessors * std::min(resident, int(Shape::MAX_BLOCKS_PER_SM));
+        uint blocks = processors * std::min(resident, int(Shape::MAX_BLOCKS_PER_SM));
         return [=]() mutable {
             start<Shape><<<1, BLOCK>>>(search, levels);
             void* arguments[] = {&search, &levels};
@@ -174,7 +151,6 @@ std::function<void()> prepare_search(const Job& job, Shape shape) {
 
 std::function<void()> prepare(const Job& job) {
     const std::vector<Argument>& given = job.arguments;
-    bool is_binomial = given.size() == 6;
-    if (is_binomial) return prepare_search(job, Binomial{given[3].word(), given[4].word(), given[5].word()});
+    if (job.kernel == "uts_binomial") return prepare_search(job, Binomial{given[3].word(), given[4].word(), given[5].word()});
     return prepare_search(job, Geometric{given[3].word(), given[4].real()});
 }

@@ -1,45 +1,41 @@
-//! Times OpenCL contenders through the `clspawn` program beside this one.
+//! Times OpenCL contenders through `clspawn compare --driven`.
 
-use std::env;
+use std::collections::HashMap;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
-use clspawn::{Device, Path};
+use anyhow::{Result, bail};
+use clspawn::Device;
 use serde_json::Value;
 
 use crate::Limits;
+use crate::child::{self, Waiting};
+use crate::results::Timing;
 
-/// The cell that `clspawn compare` reports for one path.
-pub fn path(workload: &str, device: &Device, path: Path, limits: Limits) -> Result<Value> {
-    cell(command(workload, device, limits)?.args(["--path", path.name()]))
-}
+/// A subject and a contender.
+pub type Cell = (String, &'static str);
 
-/// The time of the driver's own enqueue on the source as written.
-pub fn untouched_source(workload: &str, device: &Device, limits: Limits) -> Result<f64> {
-    let cell = cell(command(workload, device, limits)?.arg("--untouched"))?;
-    cell["seconds"].as_f64().context("the cell has no time")
-}
-
-fn command(workload: &str, device: &Device, limits: Limits) -> Result<Command> {
-    let mut command = Command::new(env::current_exe()?.with_file_name("clspawn"));
-    command.args(["compare", workload, "--json", "--device", &device.index().to_string()]);
+pub fn prepare(device: &Device, cells: &[Cell], limits: Limits) -> Result<Waiting> {
+    let mut command = Command::new(child::clspawn()?);
+    command.args(["compare", "--driven", "--device", &device.index().to_string()]);
     command.args([
         "--repeat",
         &limits.repeat.to_string(),
         "--timeout",
         &limits.timeout.to_string(),
     ]);
-    Ok(command)
+    command.args(cells.iter().map(|(subject, contender)| format!("{subject}@{contender}")));
+    Waiting::start(&mut command)
 }
 
-fn cell(command: &mut Command) -> Result<Value> {
-    let output = command.output();
-    let output =
-        output.with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    let Some(cell) = report["cells"].get(0) else {
-        bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
-    };
-    ensure!(cell["status"] == "ok", "{}", cell["error"].as_str().unwrap_or_default());
-    Ok(cell.clone())
+pub fn time(prepared: Result<Waiting>, count: usize, limits: Limits) -> Vec<Result<Timing>> {
+    let lines = Waiting::results(prepared, count, limits.timeout);
+    lines.into_iter().map(|line| timing(&line?)).collect()
+}
+
+fn timing(line: &str) -> Result<Timing> {
+    match serde_json::from_str::<HashMap<String, Value>>(line)?.into_iter().next() {
+        Some((_, Value::String(error))) => bail!("{error}"),
+        Some((_, measured)) => Ok(serde_json::from_value(measured)?),
+        None => bail!("the cell has no outcome"),
+    }
 }

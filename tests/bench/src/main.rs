@@ -1,34 +1,45 @@
-//! Times clspawn's workloads beside their CUDA and native peers.
+//! Times clspawn's workloads beside their CUDA, native and plain OpenCL peers.
 //!
 //! It needs only the `clspawn` program beside it, and nvcc for the CUDA peers.
 
+mod chart;
 mod child;
+mod command_line;
 mod compare;
+mod contest;
 mod cuda;
+mod judge;
+mod lowering;
+mod markdown;
+mod results;
+mod row;
 mod rows;
 mod table;
+mod units;
+mod venues;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
-use std::{fs, thread};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::thread;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, value_parser};
-use clspawn::{Device, DeviceKind};
-use clspawn_cl_sources::workloads::{self, Choice};
+use clspawn_spirv::files;
 
-use rows::{Machine, Peer, ROWS, Row};
-use table::Table;
+use contest::{Contest, Venue};
+use markdown::Page;
+use results::Results;
+use row::{Machine, Row};
+use rows::ROWS;
 
-/// Times clspawn's workloads beside their CUDA and native peers. Every answer is checked.
+/// Times clspawn's workloads beside their peers. Every answer is checked.
 #[derive(Parser)]
 struct Options {
-    /// Rows to run, by name or its first word, as in `tree chain uts-t3 cpu`; all if none is given
+    /// Rows to run, by name or its first words, as in `tree chain uts-t3 cpu`; all if none is given
     #[arg(value_parser = row_filter)]
     rows: Vec<String>,
-    /// The paths to time; speed-ups are those of the first
-    #[arg(long, value_delimiter = ',', default_value = "persistent")]
+    /// Time these paths instead of each row's own; the targets are held against the first
+    #[arg(long, value_delimiter = ',')]
     path: Vec<clspawn::Path>,
     /// Run the GPU rows on this device instead: an index, or part of a name
     #[arg(long, value_name = "INDEX|TEXT")]
@@ -41,11 +52,23 @@ struct Options {
     nvcc: PathBuf,
     #[command(flatten)]
     limits: Limits,
+    /// Store the results, after each row
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Measure nothing, but take the results that these files store; a later row replaces an earlier
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "rows")]
+    from: Vec<PathBuf>,
+    /// Put the tables between this file's `<!-- results -->` and `<!-- end of results -->`
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Draw the speed-ups as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 #[derive(Args, Clone, Copy)]
 struct Limits {
-    /// The most runs of which the median is taken; they stop early after a second
+    /// The most runs of which the median is taken; they stop early after half a second
     #[arg(long, default_value_t = 9, value_parser = value_parser!(u32).range(1..))]
     repeat: u32,
     /// Seconds after which one contender is given up
@@ -54,8 +77,8 @@ struct Limits {
 }
 
 fn row_filter(text: &str) -> Result<String> {
-    let names = ROWS.map(|row| row.name).join(", ");
-    ensure!(ROWS.iter().any(|row| row.matches(text)), "the rows are {names}");
+    let names: Vec<_> = ROWS.iter().map(|row| row.name).collect();
+    ensure!(ROWS.iter().any(|row| row.matches(text)), "the rows are {}", names.join(", "));
     Ok(text.into())
 }
 
@@ -70,94 +93,67 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    for (name, text) in workloads::HEADERS.iter().copied().chain(cuda::SOURCES) {
-        fs::write(folder.path().join(name), text)?;
+    // A page without its marks must not cost a whole run.
+    options.markdown.as_deref().map(Page::read).transpose()?;
+    let results = if options.from.is_empty() { measure(options)? } else { recall(options)? };
+    let count = results.entries().count();
+    ensure!(count > 0, "none of the chosen rows can run on this machine");
+    if let Some(file) = &options.markdown {
+        files::write(file, Page::read(file)?.with(&results).as_bytes())?;
     }
-    let mut table = Table::default();
-    for machine in [Machine::Gpu, Machine::IntelCpu] {
-        let is_chosen = |row: &&Row| {
-            let filters = &options.rows;
-            row.machine == machine && (filters.is_empty() || filters.iter().any(|f| row.matches(f)))
-        };
-        let rows: Vec<_> = ROWS.iter().filter(is_chosen).collect();
-        if !rows.is_empty() {
-            run_machine(machine, &rows, options, folder.path(), &mut table)?;
-        }
+    if let Some(file) = &options.chart {
+        files::write(file, chart::draw(&results).as_bytes())?;
     }
-    table.finish()
+    // A missed target is a result, not a failure.
+    let failed = results.entries().filter(|entry| entry.timing.is_err()).count();
+    ensure!(failed == 0, "{failed} of {count} measurements failed");
+    Ok(())
 }
 
-fn run_machine(
-    machine: Machine,
-    rows: &[&Row],
-    options: &Options,
-    folder: &Path,
-    table: &mut Table,
-) -> Result<()> {
-    let Some(device) = find_device(machine, options)? else {
-        let what = if machine == Machine::Gpu { "a GPU" } else { "Intel's CPU runtime" };
-        println!("Left out: the rows that need {what}.\n");
-        return Ok(());
-    };
-    let choices =
-        rows.iter().map(|row| row.workload.parse()).collect::<Result<Vec<Choice>, _>>()?;
-
-    let mut programs = HashMap::new();
-    if machine == Machine::Gpu && !options.no_peers {
-        if is_nvidia(&device) && Command::new(&options.nvcc).arg("--version").output().is_ok() {
-            let names = choices.iter().map(|choice| choice.workload.name);
-            programs
-                .extend(names.map(|name| (name, cuda::Program::new(&options.nvcc, folder, name))));
-        } else {
-            println!("Left out: the CUDA peers, which need an NVIDIA GPU and nvcc.\n");
+fn measure(options: &Options) -> Result<Results> {
+    let mut results = Results::default();
+    let is_chosen =
+        |row: &Row| options.rows.is_empty() || options.rows.iter().any(|f| row.matches(f));
+    for machine in [Machine::Gpu, Machine::IntelCpu, Machine::Host] {
+        let rows: Vec<_> =
+            ROWS.iter().filter(|row| row.machine == machine && is_chosen(row)).collect();
+        if rows.is_empty() {
+            continue;
+        }
+        let Some(venue) = Venue::find(machine, options)? else { continue };
+        let hardware = venue.hardware();
+        table::print_heading(&hardware);
+        for batch in rows.chunks(venue.rows_to_prepare_at_once()) {
+            for contest in prepare(batch, &venue)? {
+                let row = contest.time();
+                table::print_row(&row);
+                results.add(&hardware, row);
+                options.json.iter().try_for_each(|file| results.write(file))?;
+            }
         }
     }
+    Ok(results)
+}
 
-    let info = device.info();
-    table.heading(&format!(
-        "{device}, {} compute units, driver {}",
-        info.compute_units, info.driver_version
-    ));
+fn prepare<'a>(rows: &[&'a Row], venue: &'a Venue) -> Result<Vec<Contest<'a>>> {
     thread::scope(|scope| {
-        for program in programs.values() {
-            scope.spawn(|| program.build());
-        }
-        for (row, choice) in rows.iter().zip(&choices) {
-            let job = choice.job()?;
-            let mut ours = Vec::new();
-            for &path in &options.path {
-                let cell = compare::path(row.workload, &device, path, options.limits);
-                ours.push(table.ours(row, path.name(), cell));
-            }
-            for &(peer, targets) in row.peers.iter().filter(|_| !options.no_peers) {
-                let seconds = match (peer, programs.get(choice.workload.name)) {
-                    (Peer::Cuda(variant), Some(cuda)) => cuda.time(variant, &job, options.limits),
-                    (Peer::Cuda(_), None) => continue,
-                    (Peer::Native, _) => {
-                        compare::untouched_source(row.workload, &device, options.limits)
-                    }
-                };
-                table.peer(row, &peer.name(), seconds, ours[0], targets);
-            }
-        }
-        println!();
-        Ok(())
+        let threads: Vec<_> =
+            rows.iter().map(|row| scope.spawn(|| Contest::prepare(row, venue))).collect();
+        threads.into_iter().map(contest::joined).collect()
     })
 }
 
-fn find_device(machine: Machine, options: &Options) -> Result<Option<Device>> {
-    if let (Machine::Gpu, Some(text)) = (machine, &options.device) {
-        return Ok(Some(Device::select(text)?));
+fn recall(options: &Options) -> Result<Results> {
+    let mut results = Results::default();
+    for file in &options.from {
+        for section in Results::read(file)?.sections {
+            section.rows.into_iter().for_each(|row| results.add(&section.hardware, row));
+        }
     }
-    let fits = |device: &Device| match (machine, device.info().kind) {
-        (Machine::Gpu, DeviceKind::Gpu) => true,
-        (Machine::IntelCpu, DeviceKind::Cpu) => device.platform_name().contains("Intel"),
-        _ => false,
-    };
-    Ok(Device::all()?.into_iter().filter(fits).min_by_key(|device| !is_nvidia(device)))
-}
-
-fn is_nvidia(device: &Device) -> bool {
-    device.platform_name().contains("NVIDIA")
+    for section in &results.sections {
+        table::print_heading(&section.hardware);
+        section.rows.iter().for_each(table::print_row);
+    }
+    options.json.iter().try_for_each(|file| results.write(file))?;
+    Ok(results)
 }

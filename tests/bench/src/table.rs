@@ -1,87 +1,74 @@
-//! Prints each measurement as soon as it is made.
+//! The results as plain text, and the cells that the Markdown shares with it.
 
-use anyhow::{Result, ensure};
-use serde_json::Value;
+use crate::results::{Entry, RowResult, Timing, Verdict};
+use crate::units::{bytes, time};
 
-use crate::rows::Row;
+pub const HEADINGS: [&str; 4] = ["Contender", "Time", "clspawn beside it", "Target"];
 
-#[derive(Default)]
-pub struct Table {
-    measured: usize,
-    failed: usize,
+pub fn print_heading(hardware: &str) {
+    println!("\n{hardware}");
+    print_line(HEADINGS.map(String::from), "");
 }
 
-impl Table {
-    pub fn heading(&self, title: &str) {
-        println!("{title}");
-        line("row", "workload", "contender", "median ms", "speed-up", "");
-    }
-
-    /// Prints a cell of `clspawn compare`, and returns its time.
-    pub fn ours(&mut self, row: &Row, path: &str, cell: Result<Value>) -> Option<f64> {
-        let contender = format!("clspawn {path}");
-        let cell = self.keep(row, &contender, cell)?;
-        let seconds = cell["seconds"].as_f64()?;
-        let mut note =
-            format!("launches {}, submissions {}", cell["launches"], cell["submissions"]);
-        if let Some(bytes) = cell["peak_queue_bytes"].as_u64() {
-            note += &format!(", peak queue {} KiB", bytes.div_ceil(1024));
-        }
-        line(row.name, row.workload, &contender, &milliseconds(seconds), "", &note);
-        Some(seconds)
-    }
-
-    /// Prints a peer's time, and how clspawn's compares.
-    pub fn peer(
-        &mut self,
-        row: &Row,
-        name: &str,
-        seconds: Result<f64>,
-        ours: Option<f64>,
-        targets: &[f64],
-    ) {
-        let Some(seconds) = self.keep(row, name, seconds) else { return };
-        let (speed_up, note) = ours.map(|ours| judge(seconds / ours, targets)).unwrap_or_default();
-        line(row.name, row.workload, name, &milliseconds(seconds), &speed_up, &note);
-    }
-
-    fn keep<T>(&mut self, row: &Row, contender: &str, result: Result<T>) -> Option<T> {
-        self.measured += 1;
-        let show = |error: &anyhow::Error| {
-            self.failed += 1;
-            line(row.name, row.workload, contender, "failed", "", &format!("{error:#}"));
-        };
-        result.inspect_err(show).ok()
-    }
-
-    /// Fails if a contender did. A missed target is a result, not a failure.
-    pub fn finish(self) -> Result<()> {
-        ensure!(self.measured > 0, "none of the chosen rows can run on this machine");
-        ensure!(self.failed == 0, "{} of {} measurements failed", self.failed, self.measured);
-        Ok(())
+pub fn print_row(row: &RowResult) {
+    println!("{} ({})", row.name, row.subject);
+    for entry in &row.entries {
+        print_line(cells(entry), &entry.timing.as_ref().map_or_else(String::clone, counts));
     }
 }
 
-fn judge(speed_up: f64, targets: &[f64]) -> (String, String) {
-    let verdict =
-        |&target| format!("{target}x {}", if speed_up >= target { "met" } else { "MISSED" });
-    (format!("{speed_up:.2}x"), targets.iter().map(verdict).collect::<Vec<_>>().join(", "))
+fn print_line([contender, time, figures, targets]: [String; 4], note: &str) {
+    let rest = if figures.is_empty() && targets.is_empty() {
+        note.to_owned()
+    } else {
+        format!("{figures:<24} {targets:<24} {note}")
+    };
+    println!("{}", format!("  {contender:<34} {time:>8}  {rest}").trim_end());
 }
 
-fn milliseconds(seconds: f64) -> String {
-    format!("{:.3}", seconds * 1e3)
-}
-
-fn line(row: &str, workload: &str, contender: &str, time: &str, speed_up: &str, note: &str) {
-    let text = format!("{row:<12} {workload:<18} {contender:<19} {time:>10} {speed_up:>9}  {note}");
-    println!("{}", text.trim_end());
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn each_target_gets_its_verdict() {
-        let (speed_up, verdicts) = super::judge(7.5, &[5.0, 10.0]);
-        assert_eq!((&*speed_up, &*verdicts), ("7.50x", "5x met, 10x MISSED"));
+/// One for each of the [`HEADINGS`].
+pub fn cells(entry: &Entry) -> [String; 4] {
+    let Ok(timing) = &entry.timing else {
+        return [entry.contender.clone(), "failed".into(), String::new(), String::new()];
+    };
+    let mut contender = entry.contender.clone();
+    if let Some(cutoff) = timing.cutoff {
+        contender += &format!(", cutoff {cutoff}");
     }
+    if let Some(seconds) = timing.process_seconds {
+        contender += &format!(" (process: {})", time(seconds));
+    }
+    let [figures, targets] = verdicts(&entry.verdicts);
+    [contender, time(timing.seconds), figures, targets]
+}
+
+/// The figures, and the targets with what became of them.
+pub fn verdicts(verdicts: &[Verdict]) -> [String; 2] {
+    let targets = |verdict: &Verdict| {
+        let each = verdict.targets.iter().map(|target| {
+            format!("{} {}", target.text, if target.is_met { "met" } else { "MISSED" })
+        });
+        each.collect::<Vec<_>>().join(", ")
+    };
+    let column = |text: &dyn Fn(&Verdict) -> String| {
+        let parts = verdicts.iter().map(|verdict| (&verdict.path, text(verdict)));
+        let parts = parts.filter(|(_, text)| !text.is_empty()).map(|(path, text)| match path {
+            Some(path) => format!("{path} {text}"),
+            None => text,
+        });
+        parts.collect::<Vec<_>>().join("; ")
+    };
+    [column(&|verdict| verdict.figure.clone()), column(&targets)]
+}
+
+fn counts(timing: &Timing) -> String {
+    let counts = [
+        timing.launches.map(|count| format!("launches {count}")),
+        timing.submissions.map(|count| format!("submissions {count}")),
+        timing.wrong_guesses.filter(|&count| count > 0).map(|count| format!("idle {count}")),
+        timing.lane_use.map(|share| format!("lanes {:.0}%", share * 100.0)),
+        timing.steals.map(|count| format!("steals {count}")),
+        timing.peak_queue_bytes.map(|count| format!("queue {}", bytes(count))),
+    ];
+    counts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -9,13 +9,13 @@ use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use clspawn::{Bundle, Device};
+use clspawn::Bundle;
 use clspawn_cl_sources::workloads;
 use clspawn_spirv::files;
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
-use super::subject::Subject;
+use super::measured::Measured;
 use crate::array::Array;
 use crate::npy;
 
@@ -27,7 +27,8 @@ const OUTCOME: &str = "outcome.json";
 pub(super) struct Cell {
     pub work: Work,
     pub device: usize,
-    pub path: String,
+    /// A path, `untouched`, or one of a scenario's.
+    pub contender: String,
     folder: PathBuf,
 }
 
@@ -35,6 +36,8 @@ pub(super) struct Cell {
 pub(super) enum Work {
     /// `NAME:SIZE`.
     Workload(String),
+    /// `NAME:SIZE`, and whether this process was started for one of its runs.
+    Scenario { name: String, is_fresh: bool },
     /// The cell's bundle, and the buffers to save after its first run.
     File { buffers: Vec<String> },
 }
@@ -48,35 +51,47 @@ pub(super) enum Outcome {
     TimedOut(String),
 }
 
-/// The run with the median time.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Measured {
-    pub path: String,
-    pub reason: String,
-    pub seconds: f64,
-    pub runs: usize,
-    /// None if they were not counted.
-    pub launches: Option<u64>,
-    pub submissions: u64,
-    pub peak_queue_bytes: Option<u64>,
+impl Outcome {
+    pub fn status(&self) -> &'static str {
+        match self {
+            Self::Done(_) => "ok",
+            Self::Wrong(_) => "wrong",
+            Self::Failed(_) => "failed",
+            Self::Crashed(_) => "crashed",
+            Self::TimedOut(_) => "timeout",
+        }
+    }
+
+    pub fn measured(&self) -> Option<&Measured> {
+        if let Self::Done(measured) = self { Some(measured) } else { None }
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        match self {
+            Self::Done(_) => None,
+            Self::Wrong(error) | Self::Failed(error) => Some(error),
+            Self::Crashed(error) | Self::TimedOut(error) => Some(error),
+        }
+    }
+}
+
+impl From<Result<Measured>> for Outcome {
+    fn from(result: Result<Measured>) -> Self {
+        match result {
+            Ok(measured) => Self::Done(measured),
+            Err(error) if error.is::<workloads::Error>() => Self::Wrong(error.to_string()),
+            Err(error) => Self::Failed(format!("{error:#}")),
+        }
+    }
 }
 
 impl Cell {
-    pub fn new(
-        subject: &Subject,
-        name: &str,
-        device: &Device,
-        path: clspawn::Path,
-        folder: &Path,
-    ) -> Result<Self> {
-        let work = match subject {
-            Subject::Workload { .. } => Work::Workload(name.to_owned()),
-            Subject::File { bundle, buffers, .. } => {
-                files::write(&folder.join(BUNDLE), &bundle.to_bytes())?;
-                Work::File { buffers: buffers.clone() }
-            }
-        };
-        Ok(Self { work, device: device.index(), path: path.to_string(), folder: folder.into() })
+    pub fn new(work: Work, device: usize, contender: &str, folder: &Path) -> Self {
+        Self { work, device, contender: contender.to_owned(), folder: folder.into() }
+    }
+
+    pub fn store_bundle(&self, bundle: &Bundle) -> Result<()> {
+        Ok(files::write(&self.folder.join(BUNDLE), &bundle.to_bytes())?)
     }
 
     pub fn run(&self, deadline: Duration) -> Result<Outcome> {
@@ -120,12 +135,7 @@ impl Cell {
     }
 
     /// Hands the child's result to its parent.
-    pub fn report(&self, result: Result<Measured>) -> Result<()> {
-        let outcome = match result {
-            Ok(measured) => Outcome::Done(measured),
-            Err(error) if error.is::<workloads::Error>() => Outcome::Wrong(error.to_string()),
-            Err(error) => Outcome::Failed(format!("{error:#}")),
-        };
-        Ok(files::write(&self.folder.join(OUTCOME), &serde_json::to_vec(&outcome)?)?)
+    pub fn report(&self, outcome: &Outcome) -> Result<()> {
+        Ok(files::write(&self.folder.join(OUTCOME), &serde_json::to_vec(outcome)?)?)
     }
 }

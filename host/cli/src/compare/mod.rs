@@ -1,11 +1,18 @@
-//! `clspawn compare`: a table of subjects by devices by paths, each cell checked and timed.
+//! `clspawn compare`: a table of subjects by devices by contenders, each cell checked and timed.
 
 mod agreement;
 mod cell;
+mod driven;
 mod measure;
+mod measured;
+mod picture;
+mod scenarios;
+mod staged;
 mod subject;
 mod table;
+pub(crate) mod trace;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -15,8 +22,10 @@ use crate::launch::{LaunchOptions, seconds};
 use crate::source::CompileOptions;
 use agreement::Agreement;
 use cell::{Cell, Outcome};
+use measure::Route;
 use subject::Subject;
 use table::Table;
+use trace::Trace;
 
 const EXAMPLES: &str = "Examples:
   clspawn compare
@@ -35,7 +44,7 @@ pub(crate) struct Options {
     /// Only these paths: native, persistent, batched or auto
     #[arg(long, value_delimiter = ',')]
     path: Vec<Path>,
-    /// The most runs of which the median is taken; they stop early after a second
+    /// The most runs of which the median is taken; they stop early after half a second
     #[arg(long, value_name = "COUNT", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
     /// Give a cell up after this long, compiling included
@@ -47,6 +56,15 @@ pub(crate) struct Options {
     /// Print one JSON object at the end, instead of the table
     #[arg(long)]
     json: bool,
+    /// Write each cell's timeline to a file that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Save the picture of the workload mandelbrot, with its subdivision
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+    /// For clspawn-bench; see driven.rs
+    #[arg(long, hide = true)]
+    driven: bool,
     /// Compare only this buffer between the cells. It may be repeated [default: all buffers]
     #[arg(long, value_name = "NAME", help_heading = "Options for a FILE")]
     check: Vec<String>,
@@ -58,7 +76,10 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options) -> Result<()> {
     if let Some(cell) = Cell::of_this_process()? {
-        return cell.report(measure::measure(&cell, &options));
+        return cell.report(&measure::measure(&cell, &options).into());
+    }
+    if options.driven {
+        return driven::run(&options);
     }
     let subjects = Subject::all(&options)?;
     let devices = match options.device.as_slice() {
@@ -67,22 +88,19 @@ pub(crate) fn run(options: Options) -> Result<()> {
     };
 
     let mut table = Table::new(options.json);
-    let mut agreement = Agreement::default();
+    let (mut agreement, mut trace) = (Agreement::default(), Trace::default());
     for device in &devices {
-        let paths = paths(device, &options);
-        for subject in subjects.iter().filter(|_| !paths.is_empty()) {
-            let Some(workload) = subject_on(device, subject, &options) else { continue };
-            for &path in &paths {
-                let folder = tempfile::tempdir()?;
-                let cell = Cell::new(subject, &workload, device, path, folder.path())?;
-                let mut outcome = cell.run(options.timeout)?;
-                if let (Subject::File { buffers, .. }, Outcome::Done(_)) = (subject, &outcome) {
-                    let name = format!("the {path} path on device {}", device.index());
-                    if let Some(difference) = agreement.check(name, cell.buffers(buffers)?) {
-                        outcome = Outcome::Wrong(difference);
-                    }
+        let routes = routes(device, &options);
+        for subject in subjects.iter().filter(|_| !routes.is_empty()) {
+            let Some(name) = subject_on(device, subject, &options) else { continue };
+            for contender in contenders(device, subject, &routes) {
+                let outcome =
+                    run_cell(device, subject, &name, contender, &options, &mut agreement)?;
+                table.add(device, &name, contender, &outcome)?;
+                if let (Some(file), Some(measured)) = (&options.trace, outcome.measured()) {
+                    trace.add(&format!("{name}, {contender}, on {device}"), measured);
+                    trace.write(file)?;
                 }
-                table.add(device, &workload, path, outcome)?;
             }
         }
     }
@@ -92,8 +110,42 @@ pub(crate) fn run(options: Options) -> Result<()> {
     Ok(())
 }
 
+fn run_cell(
+    device: &Device,
+    subject: &Subject,
+    name: &str,
+    contender: &str,
+    options: &Options,
+    agreement: &mut Agreement,
+) -> Result<Outcome> {
+    let folder = tempfile::tempdir()?;
+    let cell = Cell::new(subject.work(name), device.index(), contender, folder.path());
+    let Subject::File { bundle, buffers, .. } = subject else { return cell.run(options.timeout) };
+    cell.store_bundle(bundle)?;
+    let outcome = cell.run(options.timeout)?;
+    if outcome.measured().is_none() {
+        return Ok(outcome);
+    }
+    let name = format!("the {contender} path on device {}", device.index());
+    Ok(agreement.check(name, cell.buffers(buffers)?).map_or(outcome, Outcome::Wrong))
+}
+
+/// A scenario has its own contenders; anything else takes the routes.
+fn contenders(device: &Device, subject: &Subject, routes: &[Route]) -> Vec<&'static str> {
+    let Subject::Scenario { scenario, .. } = subject else {
+        return routes.iter().map(|route| route.name()).collect();
+    };
+    let can_run = |contender: &&scenarios::Contender| {
+        let obstacle = (contender.obstacle)(device).inspect(|reason| {
+            eprintln!("Left out: {} of {} on {device}: {reason}", contender.name, scenario.name);
+        });
+        obstacle.is_none()
+    };
+    scenario.contenders.iter().filter(can_run).map(|contender| contender.name).collect()
+}
+
 /// The paths to run on `device`. One that may hang runs only if it is named.
-fn paths(device: &Device, options: &Options) -> Vec<Path> {
+fn routes(device: &Device, options: &Options) -> Vec<Route> {
     let named = if options.untouched { &[Path::Native] } else { options.path.as_slice() };
     let wanted = if named.is_empty() { &Path::CONCRETE } else { named };
     let can_run = |&path: &Path| match device.eligibility(path) {
@@ -107,17 +159,20 @@ fn paths(device: &Device, options: &Options) -> Vec<Path> {
             false
         }
     };
-    wanted.iter().copied().filter(can_run).collect()
+    let route = |path| if options.untouched { Route::Untouched } else { Route::Path(path) };
+    wanted.iter().copied().filter(can_run).map(route).collect()
 }
 
 /// What `subject` is called at the size that it gets on `device`; none if it is left out there.
 fn subject_on(device: &Device, subject: &Subject, options: &Options) -> Option<String> {
     // Only a simulator is given no speed at all.
     let is_simulator = device.info().estimated_gflops() == 0.0;
-    let name = subject.name(is_simulator);
-    let reason = match Program::load(device, subject.bundle()) {
+    // A picture has the same size whichever cell saves it.
+    let is_fixed = subject.has_own_size() || options.png.is_some();
+    let name = subject.name(is_simulator && !is_fixed);
+    let reason = match subject.bundle().map(|bundle| Program::load(device, bundle)).transpose() {
         Err(error) => error.to_string(),
-        Ok(_) if is_simulator && subject.has_own_size() && options.device.is_empty() => {
+        Ok(_) if is_simulator && is_fixed && options.device.is_empty() => {
             "it is a simulator, and very slow; --device includes it".to_owned()
         }
         Ok(_) => return Some(name),

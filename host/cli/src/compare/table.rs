@@ -1,14 +1,25 @@
 //! Prints each cell as soon as it has run, or all as JSON at the end.
 
 use anyhow::Result;
-use clspawn::{Device, Path};
+use clspawn::Device;
 use serde_json::{Value, json};
 
 use super::cell::Outcome;
+use super::measured::Measured;
 use crate::output;
 
-const HEADINGS: [&str; 7] =
-    ["workload", "path", "median ms", "launches", "submissions", "peak queue", "result"];
+type Figure = fn(&Measured) -> Option<String>;
+
+/// Each column of figures: its heading, its width and its content.
+const FIGURES: [(&str, usize, Figure); 7] = [
+    ("median ms", 10, |run| Some(format!("{:.3}", run.seconds * 1e3))),
+    ("launches", 10, |run| Some(run.launches?.to_string())),
+    ("submissions", 11, |run| Some(run.submissions?.to_string())),
+    ("idle", 5, |run| Some(run.wrong_guesses?.to_string())),
+    ("lane use", 8, |run| Some(format!("{:.0}%", run.lane_use? * 100.0))),
+    ("steals", 7, |run| Some(run.steals?.to_string())),
+    ("peak queue", 11, |run| Some(format!("{} KiB", run.peak_queue_bytes?.div_ceil(1024)))),
+];
 
 pub(super) struct Table {
     json: bool,
@@ -26,24 +37,19 @@ impl Table {
         &mut self,
         device: &Device,
         workload: &str,
-        path: Path,
-        outcome: Outcome,
+        contender: &str,
+        outcome: &Outcome,
     ) -> Result<()> {
-        let (status, measured, error) = match &outcome {
-            Outcome::Done(measured) => ("ok", Some(measured), None),
-            Outcome::Wrong(error) => ("wrong", None, Some(error)),
-            Outcome::Failed(error) => ("failed", None, Some(error)),
-            Outcome::Crashed(error) => ("crashed", None, Some(error)),
-            Outcome::TimedOut(error) => ("timeout", None, Some(error)),
-        };
-        let path = measured.map_or(path.name(), |measured| &measured.path);
+        let (measured, error) = (outcome.measured(), outcome.error());
+        let path = measured.and_then(|measured| measured.path.as_deref());
         let mut cell = measured.map_or(json!({ "error": error }), |measured| json!(measured));
+        cell.as_object_mut().map(|cell| cell.remove("slices"));
         cell["workload"] = workload.into();
         cell["device"] = device.name().into();
         cell["device_index"] = device.index().into();
         cell["platform"] = device.platform_name().into();
-        cell["path"] = path.into();
-        cell["status"] = status.into();
+        cell["contender"] = contender.into();
+        cell["status"] = outcome.status().into();
         self.cells.push(cell);
         if self.json {
             return Ok(());
@@ -52,18 +58,15 @@ impl Table {
         if self.device != Some(device.index()) {
             let gap = if self.device.replace(device.index()).is_some() { "\n" } else { "" };
             output::line(format_args!("{gap}{}: {device}", device.index()))?;
-            row(HEADINGS)?;
+            row("workload", "contender", FIGURES.map(|(heading, ..)| heading.into()), "result")?;
         }
-        let figures = [
-            measured.map(|measured| format!("{:.3}", measured.seconds * 1e3)),
-            measured.and_then(|measured| measured.launches).map(|count| count.to_string()),
-            measured.map(|measured| measured.submissions.to_string()),
-            measured.and_then(|m| m.peak_queue_bytes).map(|b| format!("{} KiB", b.div_ceil(1024))),
-        ];
-        let [time, launches, submissions, queue] =
-            figures.each_ref().map(|f| f.as_deref().unwrap_or("-"));
-        let result = error.map_or(status.to_owned(), |error| format!("FAILED: {error}"));
-        row([workload, path, time, launches, submissions, queue, &result])
+        let figures = FIGURES.map(|(.., figure)| measured.and_then(figure).unwrap_or("-".into()));
+        let result = match (error, path.filter(|&path| path != contender)) {
+            (Some(error), _) => format!("FAILED: {error}"),
+            (None, Some(path)) => format!("ok, {path} path"),
+            (None, None) => "ok".to_owned(),
+        };
+        row(workload, contender, figures, &result)
     }
 
     /// Ends the output, and returns the number of cells and how many of them failed.
@@ -77,8 +80,9 @@ impl Table {
     }
 }
 
-fn row([workload, path, time, launches, submissions, queue, result]: [&str; 7]) -> Result<()> {
-    output::line(format_args!(
-        "   {workload:<17} {path:<10} {time:>11} {launches:>10} {submissions:>11} {queue:>12}  {result}"
-    ))
+fn row(workload: &str, contender: &str, figures: [String; 7], result: &str) -> Result<()> {
+    let aligned =
+        figures.iter().zip(FIGURES).map(|(text, (_, width, _))| format!("{text:>width$}"));
+    let figures = aligned.collect::<Vec<_>>().join(" ");
+    output::line(format_args!("   {workload:<20} {contender:<10} {figures}  {result}"))
 }

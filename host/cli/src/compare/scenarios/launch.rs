@@ -1,0 +1,108 @@
+//! One large child, or none, beside the same work-items launched from the host.
+//!
+//! Both contenders are timed around their whole call, with the setting of arguments.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail};
+use clspawn::Program;
+use clspawn_cl_sources::workloads::{self, Argument, CHILD, Job};
+use clspawn_spirv::prebuilt;
+use opencl3::kernel::Kernel;
+use opencl3::memory::{Buffer, ClMem};
+
+use super::bare::Bare;
+use super::{Contender, Scenario, Trial};
+use crate::compare::measured::Measured;
+use crate::compare::staged::Staged;
+
+pub(super) const LAUNCH: Scenario = Scenario {
+    name: "launch",
+    size_help: "as for child, beside the same kernel launched from the host",
+    default_size: CHILD.default_size,
+    tiny_size: CHILD.tiny_size,
+    takes_size: |size| CHILD.takes_size(size),
+    contenders: &[
+        Contender::new("clspawn", from_the_device),
+        Contender::new("opencl", from_the_host),
+    ],
+};
+
+/// A run may take only microseconds, which need more runs for a steady median.
+const RUNS_PER_REPEAT: u32 = 11;
+
+fn from_the_device(trial: &Trial) -> Result<Measured> {
+    let job = CHILD.job(trial.size)?;
+    let program = Program::load(trial.device.get()?, &prebuilt::workload(&CHILD)?)?;
+    // This run builds the kernels, which the time of a whole call would include.
+    Staged::new(&program, &job)?.run(|launch| launch)?;
+    let run = |staged: &Staged| {
+        let start = Instant::now();
+        let report = staged.run(|launch| launch)?;
+        Ok(Measured { seconds: start.elapsed().as_secs_f64(), ..(&report).into() })
+    };
+    let most = trial.repeat.saturating_mul(RUNS_PER_REPEAT);
+    Ok(Staged::new(&program, &job)?.repeated(most, run)?.0)
+}
+
+fn from_the_host(trial: &Trial) -> Result<Measured> {
+    let (job, bare) = (CHILD.job(trial.size)?, Bare::open(trial.device.index)?);
+    let mut plain = PlainChild::new(&bare, &job)?;
+    plain.run()?;
+    let measured = Measured::repeated(trial.repeat.saturating_mul(RUNS_PER_REPEAT), |_| {
+        bare.write(&mut plain.words, plain.initial)?;
+        let start = Instant::now();
+        plain.run()?;
+        Ok(Measured { submissions: Some(1), ..Measured::since(start) })
+    })?;
+    job.check(&[plain.words()?])?;
+    Ok(measured)
+}
+
+/// The child of a job of the `child` workload, as an ordinary kernel.
+pub(super) struct PlainChild<'a> {
+    bare: &'a Bare,
+    kernel: Kernel,
+    words: Buffer<u32>,
+    initial: &'a [u32],
+    factor: u32,
+    items: u32,
+}
+
+impl<'a> PlainChild<'a> {
+    pub fn new(bare: &'a Bare, job: &'a Job) -> Result<Self> {
+        let [
+            (_, Argument::Buffer { initial, .. }),
+            (_, Argument::Uint(factor)),
+            (_, Argument::Uint(items)),
+        ] = job.arguments.as_slice()
+        else {
+            bail!("the job is not one of the child workload");
+        };
+        let header = workloads::HEADERS.iter().find(|(name, _)| *name == "child_items.h");
+        let (header, kind) = (header.context("the work-items' header is missing")?.1, job.kernel);
+        let program = bare.build(&format!(
+            "{header}
+            kernel void plain(global uint* words, uint factor, uint items) {{
+                if (get_global_id(0) < items) {kind}_item(words, factor);
+            }}"
+        ))?;
+        let (kernel, words) = (Kernel::create(&program, "plain")?, bare.buffer(initial)?);
+        Ok(Self { bare, kernel, words, initial, factor: *factor, items: *items })
+    }
+
+    pub fn run(&self) -> Result<()> {
+        // SAFETY: the types are the kernel's, and `words` has a word for each of the items.
+        unsafe {
+            self.kernel.set_arg(0, &self.words.get())?;
+            self.kernel.set_arg(1, &self.factor)?;
+            self.kernel.set_arg(2, &self.items)?;
+            self.bare.enqueue(&self.kernel, self.items as usize)?;
+        }
+        Ok(self.bare.queue.finish()?)
+    }
+
+    pub fn words(&self) -> Result<Vec<u32>> {
+        self.bare.read(&self.words, self.initial.len())
+    }
+}
