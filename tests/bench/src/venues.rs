@@ -53,12 +53,7 @@ impl<'a> Venue<'a> {
     pub fn hardware(&self) -> String {
         let Some(device) = &self.device else { return "The compiler, on one CPU core".into() };
         let info = device.info();
-        format!(
-            "{}, {} compute units, driver {}",
-            device.name(),
-            info.compute_units,
-            info.driver_version
-        )
+        format!("{device}, {} compute units, driver {}", info.compute_units, info.driver_version)
     }
 
     pub fn rows_to_prepare_at_once(&self) -> usize {
