@@ -31,7 +31,7 @@ impl Device {
         Ok(buffer)
     }
 
-    fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+    pub(crate) fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let (asked, allowed) = (len as u128 * size_of::<T>() as u128, self.info().max_allocation);
         if asked > allowed.into() {
             return Err(Error::Limit { what: "a buffer's size in bytes", asked, allowed });

@@ -218,6 +218,12 @@ pub enum Error {
         /// OpenCL's error code.
         status: i32,
     },
+    /// A graph was misused.
+    #[error("{0}")]
+    Graph(String),
+    /// The work-groups of a graph did not all run at once.
+    #[error("the work-groups of a graph waited a minute for each other, and gave up")]
+    Stalled,
     /// An OpenCL object that other code made cannot be used.
     #[error("cannot adopt an OpenCL object: {0}")]
     Foreign(&'static str),

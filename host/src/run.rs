@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use crate::cache::lock;
-use crate::launch::Options;
+use crate::launch::{Options, Resolved};
 use crate::set::Slab;
 use crate::watch::Watch;
 use crate::{Argument, Error, Launch, Program, Progress, Range, Report, Result};
@@ -20,12 +20,12 @@ const STACK_BYTES: usize = 16 << 20;
 #[derive(Clone)]
 #[must_use = "nothing is launched until `run` is called"]
 pub struct Prepared {
-    program: Program,
-    kernel: String,
-    arguments: Vec<Argument<'static>>,
-    pins: Vec<Slab>,
-    options: Options,
-    range: Range,
+    pub(crate) program: Program,
+    pub(crate) kernel: String,
+    pub(crate) arguments: Vec<Argument<'static>>,
+    pub(crate) pins: Vec<Slab>,
+    pub(crate) options: Options,
+    pub(crate) range: Range,
 }
 
 /// A run in progress, from [`Launch::start`]. Dropping it cancels the run and waits for that.
@@ -114,11 +114,15 @@ impl Prepared {
     }
 
     fn run_with(&self, watch: Watch) -> Result<Report> {
-        let mut launch = Launch::new(&self.program, &self.kernel);
-        (launch.options, launch.watch) = (self.options, watch);
+        let (launch, resolved) = self.resolved()?;
+        Ok(launch.run_resolved(&Resolved { watch, ..resolved })?.0)
+    }
+
+    pub(crate) fn resolved(&self) -> Result<(Launch<'_>, Resolved<'_>)> {
+        let launch = Launch { options: self.options, ..Launch::new(&self.program, &self.kernel) };
         let pins = self.pins.iter().collect();
         let resolved = launch.resolve_checked(self.range, self.arguments.clone(), pins)?;
-        Ok(launch.run_resolved(&resolved)?.0)
+        Ok((launch, resolved))
     }
 }
 

@@ -64,6 +64,11 @@ impl Bundle {
         }
     }
 
+    /// Whether `bytes` start like a bundle.
+    pub fn is_bundle(bytes: &[u8]) -> bool {
+        bytes.starts_with(MAGIC)
+    }
+
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. It needs no outside tool.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let rest =

@@ -21,17 +21,25 @@ pub enum Need {
 
 /// What the module needs of a device.
 pub fn needs(spirv: &[u32]) -> Result<Vec<Need>, Error> {
-    let (_, instructions) = words::split(spirv)?;
-    let capabilities = instructions.into_iter().filter(|i| i.opcode() == Some(Op::Capability));
-    let needs =
-        capabilities.filter_map(|declared| match Capability::from_u32(declared.operand(0)?)? {
-            Capability::Float64 => Some(Need::Double),
-            Capability::Float16 => Some(Need::Half),
-            Capability::ImageBasic => Some(Need::Images),
-            Capability::Int64Atomics => Some(Need::Int64Atomics),
-            _ => None,
-        });
+    let needs = capabilities(spirv)?.filter_map(|capability| match capability {
+        Capability::Float64 => Some(Need::Double),
+        Capability::Float16 => Some(Need::Half),
+        Capability::ImageBasic => Some(Need::Images),
+        Capability::Int64Atomics => Some(Need::Int64Atomics),
+        _ => None,
+    });
     Ok(needs.collect())
+}
+
+/// Whether the module uses device enqueue.
+pub fn launches_kernels(spirv: &[u32]) -> Result<bool, Error> {
+    Ok(capabilities(spirv)?.any(|capability| capability == Capability::DeviceEnqueue))
+}
+
+fn capabilities(spirv: &[u32]) -> Result<impl Iterator<Item = Capability>, Error> {
+    let (_, instructions) = words::split(spirv)?;
+    let declarations = instructions.into_iter().filter(|i| i.opcode() == Some(Op::Capability));
+    Ok(declarations.filter_map(|declaration| Capability::from_u32(declaration.operand(0)?)))
 }
 
 impl fmt::Display for Need {

@@ -17,7 +17,8 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     let staging = staging.path();
     let folder = sh.create_dir(staging.join(&name))?;
 
-    let programs = ["clspawn", "clspawn-bench"].map(|program| workspace.program(program));
+    let programs =
+        ["clspawn", "clspawn-layer", "clspawn-bench"].map(|program| workspace.program(program));
     let documents = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"];
     cmd!(sh, "cp -R {programs...} {documents...} {folder}").quiet().run()?;
 

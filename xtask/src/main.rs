@@ -2,7 +2,6 @@
 
 mod dist;
 mod test;
-mod toolchain;
 mod workspace;
 
 use std::ffi::{OsStr, OsString};
@@ -11,8 +10,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use clspawn_setup::{Environment, Runtime, Toolchain};
 
-use toolchain::{Environment, Runtime, Toolchain};
 use workspace::Workspace;
 
 /// Sets up, builds, tests and packs clspawn. Every task first installs what is missing.
@@ -79,7 +78,7 @@ fn main() -> ExitCode {
 
 fn run(task: Task) -> Result<()> {
     let toolchain = Toolchain::ensure()?;
-    if matches!(task, Task::Test | Task::Setup { tests: true }) {
+    if matches!(task, Task::Setup { tests: true }) {
         toolchain.ensure_test_tools()?;
     }
     let workspace = Workspace::open(toolchain)?;

@@ -3,9 +3,9 @@
 use std::env;
 
 use anyhow::{Result, ensure};
+use clspawn_setup::Runtime;
 use xshell::cmd;
 
-use crate::toolchain::Runtime;
 use crate::workspace::Workspace;
 
 pub fn run(workspace: &Workspace) -> Result<()> {

@@ -4,9 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clspawn_setup::Toolchain;
 use xshell::{Cmd, Shell, cmd};
-
-use crate::toolchain::Toolchain;
 
 pub struct Workspace {
     pub sh: Shell,

@@ -64,8 +64,17 @@ impl Kernel {
 
     /// Queues a launch, with no event.
     pub fn enqueue(&self, range: &NdRange) -> Result<()> {
+        self.enqueue_on(self.context.queue()?, range, null_mut())
+    }
+
+    pub(super) fn enqueue_on(
+        &self,
+        queue: *mut c_void,
+        range: &NdRange,
+        event: *mut *mut c_void,
+    ) -> Result<()> {
         call!(clEnqueueNDRangeKernel(
-            self.context.queue()?,
+            queue,
             self.handle.raw(),
             range.dimensions as u32,
             range.offset.as_ptr(),
@@ -73,7 +82,7 @@ impl Kernel {
             range.local.as_ref().map_or(null(), |local| local.as_ptr()),
             0,
             null(),
-            null_mut(),
+            event,
         ))
     }
 

@@ -1,7 +1,7 @@
-//! The pinned conda-forge environment.
+//! Environments from conda-forge.
 
 use std::fs;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,12 +32,17 @@ fn packages() -> Vec<&'static str> {
     PACKAGES.into_iter().chain(cfg!(target_arch = "x86_64").then_some(INTEL_RUNTIME)).collect()
 }
 
-pub fn manager() -> Option<PathBuf> {
+fn manager() -> Option<PathBuf> {
     ["micromamba", "mamba", "conda"].into_iter().find_map(|name| which(name).ok())
 }
 
-pub fn is_installed(prefix: &Path) -> bool {
-    fs::read_to_string(prefix.join(STAMP)).is_ok_and(|stamp| stamp.lines().eq(packages()))
+fn has(prefix: &Path, packages: &[&str]) -> bool {
+    let stamp = fs::read_to_string(prefix.join(STAMP));
+    stamp.is_ok_and(|stamp| stamp.lines().eq(packages.iter().copied()))
+}
+
+pub fn has_toolchain(prefix: &Path) -> bool {
+    has(prefix, &packages())
 }
 
 pub fn compilers(prefix: &Path) -> (PathBuf, PathBuf) {
@@ -48,9 +53,22 @@ pub fn exported_libraries(prefix: &Path) -> PathBuf {
     prefix.join("exported-lib")
 }
 
-pub fn install(manager: &Path, prefix: &Path) -> Result<()> {
-    let packages = packages();
-    eprintln!("Installing from conda-forge into {} (about 1 GB):", prefix.display());
+/// Installs the toolchain if it is missing. Gives none if that takes a manager and there is none.
+pub fn ensure_toolchain(prefix: &Path) -> Result<Option<PathBuf>> {
+    ensure(prefix, &packages())
+}
+
+/// The same for an environment of any packages.
+pub fn ensure(prefix: &Path, packages: &[&str]) -> Result<Option<PathBuf>> {
+    if !has(prefix, packages) {
+        let Some(manager) = manager() else { return Ok(None) };
+        install(&manager, prefix, packages)?;
+    }
+    Ok(Some(prefix.to_owned()))
+}
+
+fn install(manager: &Path, prefix: &Path, packages: &[&str]) -> Result<()> {
+    eprintln!("Installing from conda-forge into {} (up to 1 GB):", prefix.display());
     eprintln!("  {}", packages.join(" "));
     if packages.contains(&INTEL_RUNTIME) {
         eprintln!("  Intel's runtime is under Intel's own licence; the rest is open source.");
@@ -58,13 +76,13 @@ pub fn install(manager: &Path, prefix: &Path) -> Result<()> {
     let sh = Shell::new()?;
     sh.remove_path(prefix)?;
     let source = ["--override-channels", "--channel", "conda-forge"];
-    let specs = &packages;
+    let quiet = (!io::stderr().is_terminal()).then_some("--quiet");
     let create =
-        cmd!(sh, "{manager} create --yes --quiet --prefix {prefix} {source...} {specs...}");
+        cmd!(sh, "{manager} create --yes {quiet...} --prefix {prefix} {source...} {packages...}");
     // Standard output belongs to the command that the user asked for.
     let status = Command::from(create).stdout(io::stderr()).status();
     let status = status.with_context(|| format!("cannot run {}", manager.display()))?;
-    anyhow::ensure!(status.success(), "{} could not install the toolchain", manager.display());
+    anyhow::ensure!(status.success(), "{} could not install them", manager.display());
 
     let exported = sh.create_dir(exported_libraries(prefix))?;
     for name in EXPORTED {

@@ -24,6 +24,7 @@ pub enum Runtime {
 }
 
 impl Runtime {
+    /// Every runtime.
     pub const ALL: [Self; 4] = [Self::Intel, Self::Pocl, Self::SystemPocl, Self::Oclgrind];
 
     pub(super) fn apt_package(self) -> Option<&'static str> {
@@ -58,6 +59,13 @@ fn read_icd(file: &Path) -> Option<String> {
 
 /// The drivers that a program started without us would see.
 pub fn machine_drivers() -> Vec<String> {
+    // Khronos's loader reads this variable, and ours does not.
+    let named = env::var("OCL_ICD_FILENAMES").unwrap_or_default();
+    let named = named.split(':').filter(|library| !library.is_empty()).map(str::to_owned);
+    named.chain(listed_drivers()).collect()
+}
+
+fn listed_drivers() -> Vec<String> {
     let vendors = env::var("OCL_ICD_VENDORS").ok().filter(|value| !value.is_empty());
     let vendors = vendors.unwrap_or_else(|| "/etc/OpenCL/vendors".into());
     let is_icd = |path: &Path| path.extension().is_some_and(|extension| extension == "icd");

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use which::which;
 use xshell::{Shell, cmd};
 
-use super::LLVM_VERSIONS;
+use crate::LLVM_VERSIONS;
 
 pub fn is_available() -> bool {
     which("apt-get").is_ok()

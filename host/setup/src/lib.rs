@@ -1,23 +1,28 @@
 //! Finds or installs the compiler tools and the OpenCL runtimes, and describes how to reach them.
 //!
-//! Nothing here knows about the workspace.
+//! `clspawn setup` and `cargo xtask` share it.
 
 mod apt;
 mod conda;
 mod runtimes;
+mod test_tools;
 
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use which::which;
 
 pub use runtimes::Runtime;
+pub use test_tools::TestTools;
 
 /// LLVM releases whose clang and llvm-spirv work, best first.
 const LLVM_VERSIONS: [u32; 5] = [19, 18, 17, 16, 15];
+
+/// The pinned environment's folder. The compiler looks for its tools there too.
+const PINNED: &str = "toolchain";
 
 const WHAT_TO_INSTALL: &str = "\
 cannot install the toolchain: none of micromamba, mamba, conda or apt-get is on PATH.
@@ -41,20 +46,24 @@ pub struct Toolchain {
 impl Toolchain {
     /// Finds the toolchain, first installing it if it is missing.
     pub fn ensure() -> Result<Self> {
-        let cache = dirs::cache_dir().context("this user has no cache folder")?.join("clspawn");
-        fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
-        let lock = File::create(cache.join("setup.lock"))?;
-        lock.lock()?;
-
-        let prefix = cache.join("toolchain");
-        if !conda::is_installed(&prefix) {
-            match conda::manager() {
-                Some(manager) => conda::install(&manager, &prefix)?,
-                None => return Self::ensure_system(cache),
-            }
+        let cache = cache_folder().context("this user has no cache folder")?;
+        let _lock = lock(&cache)?;
+        match conda::ensure_toolchain(&cache.join(PINNED))? {
+            Some(prefix) => Ok(Self::pinned(cache, prefix)),
+            None => Self::ensure_system(cache),
         }
+    }
+
+    /// The pinned toolchain, if it is installed. The machine's own needs no help to be found.
+    pub fn installed() -> Option<Self> {
+        let cache = cache_folder()?;
+        let prefix = cache.join(PINNED);
+        conda::has_toolchain(&prefix).then(|| Self::pinned(cache, prefix))
+    }
+
+    fn pinned(cache: PathBuf, prefix: PathBuf) -> Self {
         let (clang, llvm_spirv) = conda::compilers(&prefix);
-        Ok(Self { cache, clang, llvm_spirv, prefix: Some(prefix) })
+        Self { cache, clang, llvm_spirv, prefix: Some(prefix) }
     }
 
     fn ensure_system(cache: PathBuf) -> Result<Self> {
@@ -70,16 +79,9 @@ impl Toolchain {
         Ok(Self { cache, clang, llvm_spirv, prefix: None })
     }
 
-    /// Adds what only the tests need, where it is missing and apt has it: Oclgrind, the
-    /// distribution's PoCL, and an older LLVM as a second producer of SPIR-V.
-    pub fn ensure_test_tools(&self) -> Result<()> {
-        let runtimes = Runtime::ALL.into_iter().filter(|&runtime| !self.has(runtime));
-        let compilers = ["clang-15", "llvm-spirv-15"].into_iter().filter(|c| which(c).is_err());
-        let missing: Vec<_> = runtimes.filter_map(Runtime::apt_package).chain(compilers).collect();
-        if !missing.is_empty() && apt::is_available() {
-            apt::install_offered(&missing)?;
-        }
-        Ok(())
+    /// clang and llvm-spirv.
+    pub fn compilers(&self) -> (&Path, &Path) {
+        (&self.clang, &self.llvm_spirv)
     }
 
     /// Whether these are the exact compilers that the committed SPIR-V comes from.
@@ -101,14 +103,31 @@ impl Toolchain {
 
     /// The tools, the default runtimes and the machine's own drivers.
     pub fn environment(&self) -> Result<Environment> {
+        Ok([self.compiler_environment(), self.runtime_environment()?].concat())
+    }
+
+    /// The tools, with only `runtimes` visible.
+    pub fn environment_with(&self, runtimes: &[Runtime]) -> Result<Environment> {
+        let drivers = self.environment_for_drivers(self.libraries(runtimes)?)?;
+        Ok([self.compiler_environment(), drivers].concat())
+    }
+
+    /// The default runtimes and the machine's own drivers.
+    pub fn runtime_environment(&self) -> Result<Environment> {
         let mut drivers = self.libraries(&self.default_runtimes())?;
         drivers.extend(runtimes::other_machine_drivers());
         self.environment_for_drivers(drivers)
     }
 
-    /// The tools, with only `runtimes` visible.
-    pub fn environment_with(&self, runtimes: &[Runtime]) -> Result<Environment> {
-        self.environment_for_drivers(self.libraries(runtimes)?)
+    /// The toolchain's OpenCL loader, which has layers.
+    pub fn loader_environment(&self) -> Result<Environment> {
+        let libraries = self.prefix.iter().map(|prefix| conda::exported_libraries(prefix));
+        libraries.map(|folder| prepend("LD_LIBRARY_PATH", folder)).collect()
+    }
+
+    fn compiler_environment(&self) -> Environment {
+        let (clang, llvm_spirv) = self.compilers();
+        vec![("CLSPAWN_CLANG", clang.into()), ("CLSPAWN_LLVM_SPIRV", llvm_spirv.into())]
     }
 
     fn libraries(&self, runtimes: &[Runtime]) -> Result<Vec<String>> {
@@ -121,17 +140,25 @@ impl Toolchain {
     }
 
     fn environment_for_drivers(&self, drivers: Vec<String>) -> Result<Environment> {
-        let mut variables = vec![
-            ("CLSPAWN_CLANG", self.clang.clone().into()),
-            ("CLSPAWN_LLVM_SPIRV", self.llvm_spirv.clone().into()),
-            ("OCL_ICD_VENDORS", runtimes::vendors_folder(&self.cache, drivers)?.into()),
-        ];
+        let mut variables = self.loader_environment()?;
+        variables.push(("OCL_ICD_VENDORS", runtimes::vendors_folder(&self.cache, drivers)?.into()));
         if let Some(prefix) = &self.prefix {
             variables.push(prepend("PATH", prefix.join("bin"))?);
-            variables.push(prepend("LD_LIBRARY_PATH", conda::exported_libraries(prefix))?);
         }
         Ok(variables)
     }
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    Some(dirs::cache_dir()?.join("clspawn"))
+}
+
+/// Keeps other processes from installing until the file is dropped.
+fn lock(cache: &Path) -> Result<File> {
+    fs::create_dir_all(cache).with_context(|| format!("cannot create {}", cache.display()))?;
+    let lock = File::create(cache.join("setup.lock"))?;
+    lock.lock()?;
+    Ok(lock)
 }
 
 /// A clang and an llvm-spirv on PATH, of one release where their names tell.
@@ -145,6 +172,7 @@ fn system_compilers() -> Option<(PathBuf, PathBuf)> {
 fn prepend(variable: &'static str, folder: PathBuf) -> Result<(&'static str, OsString)> {
     let old = env::var_os(variable).unwrap_or_default();
     // An empty entry would mean the current folder.
-    let rest = env::split_paths(&old).filter(|path| !path.as_os_str().is_empty());
-    Ok((variable, env::join_paths([folder].into_iter().chain(rest))?))
+    let rest =
+        env::split_paths(&old).filter(|path| !path.as_os_str().is_empty() && *path != folder);
+    Ok((variable, env::join_paths([folder.clone()].into_iter().chain(rest))?))
 }

@@ -1,0 +1,79 @@
+//! The event of a launch is a marker of the driver's, which these hooks make look like a kernel's.
+
+use std::sync::{Arc, OnceLock};
+
+use cl3::layer::*;
+
+use crate::boundary::{Answer, Id, Out, Result, guard, number};
+use crate::driver::Owned;
+use crate::registry::Registry;
+
+/// What a launch's event has to say beyond what its marker does.
+pub(crate) struct Timeline {
+    /// A marker that completes when the launch may start.
+    pub ready: Owned,
+    /// The length of the run, without compiling. It is set before the event completes.
+    pub nanoseconds: OnceLock<u64>,
+}
+
+static EVENTS: Registry<Timeline> = Registry::new();
+
+/// Gives the program `end`, a marker that completes with the launch.
+pub(crate) fn hand_out(end: Owned, timeline: Arc<Timeline>) -> Id {
+    EVENTS.insert(end.id, timeline);
+    end.hand_out()
+}
+
+pub(crate) extern "C" fn retain(event: Id) -> i32 {
+    guard(|| call!(clRetainEvent(event)).map(|()| EVENTS.retain(event)))
+}
+
+pub(crate) extern "C" fn release(event: Id) -> i32 {
+    guard(|| {
+        EVENTS.release(event);
+        call!(clReleaseEvent(event))
+    })
+}
+
+pub(crate) extern "C" fn get_info(
+    event: Id,
+    name: u32,
+    size: usize,
+    value: Out<u8>,
+    needed: Out<usize>,
+) -> i32 {
+    guard(|| {
+        let is_own = name == CL_EVENT_COMMAND_TYPE && EVENTS.get(event).is_some();
+        let forward = || call!(clGetEventInfo(event, name, size, value, needed));
+        Answer(size, value, needed)
+            .give_or(is_own.then(|| number(CL_COMMAND_NDRANGE_KERNEL)), forward)
+    })
+}
+
+pub(crate) extern "C" fn get_profiling_info(
+    event: Id,
+    name: u32,
+    size: usize,
+    value: Out<u8>,
+    needed: Out<usize>,
+) -> i32 {
+    guard(|| {
+        let own = EVENTS.get(event).map(|timeline| time(event, &timeline, name)).transpose()?;
+        let forward = || call!(clGetEventProfilingInfo(event, name, size, value, needed));
+        Answer(size, value, needed).give_or(own.map(number), forward)
+    })
+}
+
+/// The scheduler does not time the root apart from its descendants, so `END` is `COMPLETE`.
+fn time(end: Id, timeline: &Timeline, name: u32) -> Result<u64> {
+    let of = |event: Id, name| -> Result<u64> { query!(clGetEventProfilingInfo(event, name)) };
+    let (ready, ended) = (timeline.ready.id, of(end, CL_PROFILING_COMMAND_END)?);
+    match name {
+        CL_PROFILING_COMMAND_START => {
+            let length = timeline.nanoseconds.get().copied().unwrap_or(0);
+            Ok(of(ready, CL_PROFILING_COMMAND_END)?.max(ended.saturating_sub(length)).min(ended))
+        }
+        CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => Ok(ended),
+        _ => of(ready, name),
+    }
+}

@@ -1,0 +1,149 @@
+//! Launching one of the layer's kernels from a queue of the program's.
+//!
+//! Two markers stand in for the kernel. The first completes when the launch may start. The second
+//! waits for a user event, which a [lane](crate::lanes) sets once all descendants have ended.
+
+use std::sync::{Arc, Mutex};
+
+use cl3::layer::*;
+use clspawn::{Error, Launch, Prepared, Range};
+
+use crate::boundary::{Id, In, Out, Result, guard, lock};
+use crate::driver::Owned;
+use crate::event::{self, Timeline};
+use crate::kernel::Kernel;
+use crate::lanes::{self, Job};
+use crate::{queue, settings};
+
+/// The range as the program gives it.
+struct Space<'a> {
+    global: &'a [usize],
+    local: Option<&'a [usize]>,
+    offset: Option<&'a [usize]>,
+}
+
+pub(crate) extern "C" fn enqueue_range(
+    queue: Id,
+    kernel: Id,
+    dimensions: u32,
+    offset: In<usize>,
+    global: In<usize>,
+    local: In<usize>,
+    wait_count: u32,
+    waits: In<Id>,
+    event: Out<Id>,
+) -> i32 {
+    guard(|| {
+        let Some(own) = Kernel::behind(kernel) else {
+            return call!(clEnqueueNDRangeKernel(
+                queue, kernel, dimensions, offset, global, local, wait_count, waits, event
+            ));
+        };
+        let length = dimensions as usize;
+        if !(1..=3).contains(&length) {
+            return Err(CL_INVALID_WORK_DIMENSION);
+        }
+        let global = global.slice(length).unwrap_or(&[0; 3][..length]);
+        let space = Space { global, local: local.slice(length), offset: offset.slice(length) };
+        enqueue(queue, prepare(queue, &own, space)?, wait_count, waits, event)
+    })
+}
+
+pub(crate) extern "C" fn enqueue_task(
+    queue: Id,
+    kernel: Id,
+    wait_count: u32,
+    waits: In<Id>,
+    event: Out<Id>,
+) -> i32 {
+    guard(|| {
+        let Some(own) = Kernel::behind(kernel) else {
+            return call!(clEnqueueTask(queue, kernel, wait_count, waits, event));
+        };
+        let space = Space { global: &[1], local: Some(&[1]), offset: None };
+        enqueue(queue, prepare(queue, &own, space)?, wait_count, waits, event)
+    })
+}
+
+/// Checks the launch, and takes a copy of the arguments as they are now.
+fn prepare(queue: Id, kernel: &Kernel, space: Space) -> Result<(String, Prepared)> {
+    let (context, device) = queue::place(queue)?;
+    if queue::is_on_device(queue) {
+        return Err(CL_INVALID_COMMAND_QUEUE);
+    }
+    if context != kernel.executable.context {
+        return Err(CL_INVALID_CONTEXT);
+    }
+    let (program, name) = (kernel.executable.on(device)?, &kernel.signature.name);
+    let group = space.local.into_iter().flatten().try_fold(1_usize, |all, &n| all.checked_mul(n));
+    if group.is_none_or(|items| items > crate::kernel::max_group_size(program.device().info())) {
+        return Err(CL_INVALID_WORK_GROUP_SIZE);
+    }
+    let arguments = kernel.arguments(program.device())?;
+    let describe = || {
+        let mut launch = arguments.into_iter().fold(Launch::new(&program, name), Launch::arg);
+        if let Some(local) = space.local {
+            launch = launch.local_size(Range::new(local)?);
+        }
+        if let Some(offset) = space.offset {
+            launch = launch.offset(Range::new(offset)?);
+        }
+        let launch = if settings::allows_refused() { launch.allow_refused() } else { launch };
+        launch.prepare(Range::new(space.global)?)
+    };
+    describe().map(|prepared| (name.clone(), prepared)).map_err(|error| match error {
+        Error::Size(_) => CL_INVALID_WORK_GROUP_SIZE,
+        other => failure(name, other),
+    })
+}
+
+/// Names the cause on standard error, and gives the nearest of OpenCL's codes.
+pub(crate) fn failure(kernel: &str, error: Error) -> i32 {
+    settings::say(format_args!("kernel `{kernel}` failed: {error}"));
+    match error {
+        Error::Driver { status, .. } if status < 0 => status,
+        _ => CL_OUT_OF_RESOURCES,
+    }
+}
+
+fn enqueue(
+    queue: Id,
+    (kernel, launch): (String, Prepared),
+    wait_count: u32,
+    waits: In<Id>,
+    event: Out<Id>,
+) -> Result {
+    // A lane must get its jobs in the order of their markers, whichever threads enqueue them.
+    static ORDER: Mutex<()> = Mutex::new(());
+    let waits = waits.list(wait_count).or(Err(CL_INVALID_EVENT_WAIT_LIST))?;
+    let flags: u64 = query!(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES))?;
+    let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+    let (context, _) = queue::place(queue)?;
+    let user_event = || create!(clCreateUserEvent(context)).map(Owned::event);
+    let (done, owned_queue) = (user_event()?, Owned::shared_queue(queue)?);
+
+    let _order = lock(&ORDER);
+    let ready = if in_order || !waits.is_empty() {
+        marker(queue, waits)?
+    } else {
+        // With no list, a marker would wait for all earlier commands, and a kernel does not.
+        let complete = user_event()?;
+        call!(clSetUserEventStatus(complete.id, CL_COMPLETE))?;
+        marker(queue, &[complete.id])?
+    };
+    call!(clFlush(queue))?;
+    let timeline = Arc::new(Timeline { ready, nanoseconds: Default::default() });
+    let end = marker(queue, &[done.id])?;
+    let job = Job { kernel, launch, timeline: timeline.clone(), done, queue: owned_queue };
+    lanes::submit(job, in_order)?;
+    if !event.is_null() {
+        event.set(event::hand_out(end, timeline));
+    }
+    Ok(())
+}
+
+fn marker(queue: Id, waits: &[Id]) -> Result<Owned> {
+    let mut event = Id::NULL;
+    call!(clEnqueueMarkerWithWaitList(queue, waits.len() as u32, waits, &mut event))?;
+    Ok(Owned::event(event))
+}
