@@ -12,8 +12,10 @@ const LONG_ENOUGH_SECONDS: f64 = 0.02;
 /// Far more than any cache, and little enough for any device that has one that large.
 const LARGEST_BUFFER: u64 = 512 << 20;
 const ELEMENT_BYTES: usize = 16;
+const GROUP_ITEMS: usize = 128;
 const ROUNDS: u32 = 512;
-const OPERATIONS_PER_ROUND: f64 = 32.0;
+/// Two units with a latency of four or five cycles need ten, and sixteen registers hold them.
+const CHAINS: u32 = 12;
 
 /// What [`Device::measure`] found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,10 +33,13 @@ impl Device {
     /// Times three small kernels.
     pub fn measure(&self) -> Result<Measurement> {
         let context = self.context()?;
-        let program = RawProgram::from_source(&context, include_str!("measure.cl"), "")?;
+        let lanes = 1 << self.info().float_vector_width.clamp(1, 16).ilog2();
+        let vector = if lanes == 1 { "float".to_owned() } else { format!("float{lanes}") };
+        let options = format!("-DCHAINS={CHAINS} -DLANES={lanes} -DVector={vector}");
+        let program = RawProgram::from_source(&context, include_str!("measure.cl"), &options)?;
         let most_items = LARGEST_BUFFER.min(self.info().max_allocation) as usize / ELEMENT_BYTES;
         let items_per_second = |kernel: &mut Kernel| {
-            let mut items = 64;
+            let mut items = if self.info().workarounds().is_simulator { 1 } else { GROUP_ITEMS };
             loop {
                 let data = self.zeros::<[u8; ELEMENT_BYTES]>(items)?;
                 kernel.set(0, KernelArgument::Buffer(&data.memory))?;
@@ -47,7 +52,7 @@ impl Device {
         };
         let (mut compute, mut stream) = (program.kernel("compute")?, program.kernel("stream")?);
         compute.set(1, KernelArgument::Bytes(&ROUNDS.to_ne_bytes()))?;
-        let operations = items_per_second(&mut compute)? * f64::from(ROUNDS) * OPERATIONS_PER_ROUND;
+        let operations = items_per_second(&mut compute)? * f64::from(2 * ROUNDS * CHAINS * lanes);
         let bytes = items_per_second(&mut stream)? * (2 * ELEMENT_BYTES) as f64;
         let one = self.zeros::<[u8; ELEMENT_BYTES]>(1)?;
         stream.set(0, KernelArgument::Buffer(&one.memory))?;
@@ -62,7 +67,7 @@ impl Device {
 /// The shortest of several runs, which leaves out the first one's compiling.
 fn best_time(context: &Context, kernel: &Kernel, items: usize, runs: usize) -> Result<f64> {
     // One group size throughout, since some drivers compile anew for each.
-    let group = items.min(64).min(1 << kernel.max_group_size()?.max(1).ilog2());
+    let group = items.min(GROUP_ITEMS).min(1 << kernel.max_group_size()?.max(1).ilog2());
     (0..runs).try_fold(f64::INFINITY, |best, _| {
         let start = Instant::now();
         kernel.enqueue(&NdRange::linear(items, Some(group)))?;

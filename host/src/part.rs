@@ -1,7 +1,6 @@
 //! Running only a part of a launch's range, with the work-item functions of the whole.
 
 use std::ops;
-use std::time::Duration;
 
 use crate::DeviceInfo;
 use crate::launch::Resolved;
@@ -21,7 +20,6 @@ pub(crate) struct Part {
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub range: NdRange,
-    pub timeout: Option<Duration>,
     /// The range's axis may be cut at multiples of this.
     pub step: usize,
     /// The work-items that run at once.
@@ -30,13 +28,13 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub fn new(device: &DeviceInfo, launch: &Resolved, outcome: &Outcome) -> Self {
-        let Resolved { range, timeout, .. } = *launch;
+        let range = launch.range;
         let step = outcome.root_group.map_or(1, |group| group[range.axis()].max(1));
         let resident_items = match &outcome.scheduler {
             Some(scheduler) => u64::from(scheduler.workers) * u64::from(scheduler.width),
             None => device.inventory().resident_items,
         };
-        Self { range, timeout, step, resident_items }
+        Self { range, step, resident_items }
     }
 }
 
@@ -46,10 +44,6 @@ impl Part {
 
     pub fn new(indices: &ops::Range<usize>) -> Self {
         Self { first: indices.start, end: indices.end }
-    }
-
-    pub fn is_unwanted(self) -> bool {
-        false
     }
 
     /// The indices of `range` before the part and after it, for each axis.
@@ -72,5 +66,41 @@ impl NdRange {
     /// The axis that parts are cut from: the last that is longer than 1.
     pub fn axis(&self) -> usize {
         self.global.iter().rposition(|&size| size > 1).unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::watch::Watch;
+    use crate::{Bundle, Compiler, Device, Path, Program};
+
+    /// A group decides by speed who runs what, so only this is sure to reach every runtime and path.
+    #[test]
+    fn parts_add_up_to_the_whole_on_every_path() {
+        let source = "kernel void k(global uint* out) {
+            global uint* own = &out[(get_global_id(1) - 1) * 5 + get_global_id(0)];
+            uint seen = 1 + get_local_id(1) + 10 * get_global_id(1);
+            enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1),
+                           ^{ *own += seen; });
+        }";
+        let bundle = Bundle::from_compiled(Compiler::new().compile_text("k.cl", source).unwrap());
+        let expected: Vec<u32> = (0..55).map(|i| 1 + i / 5 % 3 + 10 * (i / 5 + 1)).collect();
+        for device in Device::all().unwrap() {
+            let program = Program::load(&device, bundle.as_ref().unwrap()).unwrap();
+            for path in Path::CONCRETE.into_iter().filter(|&p| device.eligibility(p).is_eligible())
+            {
+                let out = device.zeros::<u32>(55).unwrap();
+                let launch = program.kernel("k").unwrap().arg(&out).path(path);
+                let launch = launch.local_size([2, 3]).offset([0, 1]);
+                for indices in [9..11, 0..0, 0..3, 3..9] {
+                    let ran =
+                        launch.run_part([5, 11].into(), Part::new(&indices), Watch::default());
+                    let (report, shape) = ran.unwrap();
+                    assert_eq!((report.launches, shape.step), (5 * indices.len() as u64, 3));
+                }
+                assert_eq!(out.read().unwrap(), expected, "{device} {path}");
+            }
+        }
     }
 }

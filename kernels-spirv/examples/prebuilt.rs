@@ -11,6 +11,8 @@ use clspawn_cl_sources::{layout, workloads};
 use clspawn_spirv::{Bundle, Compiled, Compiler, files, words};
 
 const RUNTIME: &str = "runtime";
+/// The programs of `clspawn compare`'s scenarios.
+const SCENARIOS: [&str; 2] = ["sets", "group"];
 
 fn main() -> ExitCode {
     match run() {
@@ -28,7 +30,7 @@ fn run() -> Result<()> {
         bail!("expected write, check or validate");
     };
     let mut names = workloads::ALL.map(|workload| workload.name).to_vec();
-    names.push(RUNTIME);
+    names.extend(SCENARIOS.into_iter().chain([RUNTIME]));
     if let Some(unknown) = chosen.iter().find(|name| !names.contains(&name.as_str())) {
         bail!("`{unknown}` is none of {}", names.join(", "));
     }

@@ -6,9 +6,14 @@ use crate::{Bundle, Error};
 
 /// The bundle of a built-in workload. It needs no outside tool.
 pub fn workload(workload: &Workload) -> Result<Bundle, Error> {
+    program(workload.name)
+}
+
+/// The same by the stem of its source file, which may also be a scenario's.
+pub fn program(name: &str) -> Result<Bundle, Error> {
     macro_rules! files {
         ($($name:literal),*) => {
-            match workload.name {
+            match name {
                 $($name => Bundle::from_bytes(include_bytes!(concat!("../prebuilt/", $name, ".clspawn"))),)*
                 name => Err(Error::Unsupported(format!("the workload `{name}` is not prebuilt"))),
             }
@@ -27,6 +32,8 @@ pub fn workload(workload: &Workload) -> Result<Bundle, Error> {
         "forkjoin",
         "keccak",
         "rules",
-        "factors"
+        "factors",
+        "sets",
+        "group"
     )
 }

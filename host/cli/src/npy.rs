@@ -29,7 +29,8 @@ pub(crate) fn type_name(scalar: Scalar) -> String {
     format!("{family}{}", scalar.size() * 8)
 }
 
-fn decode(mut file: &[u8]) -> Result<Array> {
+pub(crate) fn decode(mut file: &[u8]) -> Result<Array> {
+    ensure!(!file.starts_with(b"PK"), "it is a .npz file, which is for a `global T* global*`");
     ensure!(file.starts_with(b"\x93NUMPY"), "it is not a .npy file");
     let header = NpyHeader::from_reader(&mut file).context("its header is damaged")?;
     let dtype = header.dtype();
@@ -84,7 +85,7 @@ fn to_row_major(column_major: &[u8], shape: &[usize], item: usize) -> Vec<u8> {
     items.copied().collect()
 }
 
-fn encode(array: &Array) -> Result<Vec<u8>> {
+pub(crate) fn encode(array: &Array) -> Result<Vec<u8>> {
     let shape: Vec<_> = array.shape.iter().map(|&length| length as u64).collect();
     let mut file = Vec::new();
     with_rust_type!(array.scalar, T => {

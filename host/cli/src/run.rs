@@ -1,15 +1,22 @@
 //! `clspawn run`.
 
+mod group;
+
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use clspawn::{Device, Launch, Path, Program};
-use serde_json::{Map, json};
+use clspawn::{Bundle, Device, Launch, Path, Program, Progress};
+use serde_json::json;
 
-use crate::launch::{LaunchOptions, assignment, seconds};
+use crate::array::Contents;
+use crate::compare::trace::Trace;
+use crate::launch::{LaunchOptions, Plan, assignment, seconds};
+use crate::output;
+use crate::progress::Meter;
+use crate::role::{self, Role};
 use crate::source::CompileOptions;
-use crate::{npy, output};
 
 const EXAMPLE: &str = "Example:
   clspawn run tree.cl --kernel grow --global 1 --arg count=zeros:1 --arg depth=18 --print count";
@@ -21,18 +28,25 @@ pub(crate) struct Options {
     file: PathBuf,
     #[command(flatten)]
     launch: LaunchOptions,
-    /// Write a buffer to a file after the run
+    /// Write a buffer to a .npy file, or a set to a .npz file, after the run
     #[arg(long, value_name = "NAME=OUT.npy", value_parser = assignment)]
     save: Vec<(String, String)>,
-    /// Print a buffer after the run
+    /// Print a buffer or a set after the run
     #[arg(long, value_name = "NAME")]
     print: Vec<String>,
     /// auto, native, persistent or batched [default: CLSPAWN_PATH, or auto]
     #[arg(long)]
     path: Option<Path>,
-    /// An index, or part of a platform's or device's name [default: CLSPAWN_DEVICE, or the fastest]
+    /// An index, or part of a platform's or device's name; repeat it, or say `all`, to share the
+    /// range among devices [default: CLSPAWN_DEVICE, or the fastest]
     #[arg(long, value_name = "INDEX|TEXT")]
-    device: Option<String>,
+    device: Vec<String>,
+    /// Share the range among so many sub-devices of each device
+    #[arg(long, value_name = "PARTS")]
+    split: Option<usize>,
+    /// What a buffer is to several devices: shared, sliced, sliced:COUNT, sum, min or max
+    #[arg(long, value_name = "NAME=ROLE", value_parser = role::assignment)]
+    role: Vec<(String, Role)>,
     /// Fail if the run, without compiling, takes longer than this
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -42,6 +56,9 @@ pub(crate) struct Options {
     /// Count refused launches instead of failing, for a kernel that checks the return code
     #[arg(long)]
     allow_refused: bool,
+    /// Write the timeline of a run on one device to a file that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -49,39 +66,60 @@ pub(crate) struct Options {
     compile: CompileOptions,
 }
 
+/// A run that has ended.
+struct Finished {
+    /// Those that are to be saved or printed, by name.
+    outputs: HashMap<String, Contents>,
+    text: String,
+    json: serde_json::Value,
+}
+
 pub(crate) fn run(options: Options) -> Result<()> {
+    let meter = Meter::new("compiling");
     let bundle = options.compile.load(&options.file)?;
-    let plan = options.launch.plan(&bundle)?;
+    let mut plan = options.launch.plan(&bundle)?;
     // A misspelled name must not cost a whole run.
-    for name in options.save.iter().map(|(name, _)| name).chain(&options.print) {
+    for name in options.output_names().chain(options.role.iter().map(|(name, _)| name)) {
         plan.buffer(name)?;
     }
+    let show = |progress| meter.show(progress);
+    let Finished { outputs, text, mut json } = match group::wanted(&options) {
+        Some(wanted) => group::run(&options, &wanted, &bundle, &mut plan, &show)?,
+        None => on_one_device(&options, &bundle, &plan, &show)?,
+    };
+    drop(meter);
 
-    let device = options.device.as_deref().map_or_else(Device::best, Device::select)?;
-    let program = Program::load(&device, &bundle)?;
-    let bound = plan.bind(&device)?;
-    let launch = options.path.into_iter().fold(bound.launch(&program), Launch::path);
-    let launch = options.timeout.into_iter().fold(launch, Launch::timeout);
-    let launch = options.queue_memory.into_iter().fold(launch, Launch::queue_memory_limit);
-    let launch = if options.allow_refused { launch.allow_refused() } else { launch };
-    let report = launch.run(plan.global)?;
-
-    let read = |name| bound.read(plan.buffer(name)?);
     for (name, file) in &options.save {
-        npy::write(file.as_ref(), &read(name)?)?;
+        outputs[name].save(file.as_ref())?;
     }
     if !options.json {
         for name in &options.print {
-            let numbers: Vec<_> = read(name)?.numbers().collect();
-            output::line(format_args!("{name} = [{}]", numbers.join(", ")))?;
+            output::line(format_args!("{name} = {}", outputs[name]))?;
         }
-        return output::line(report);
+        return output::line(text);
     }
-    let buffers = options.print.iter().map(|name| Ok((name.clone(), read(name)?.to_json())));
-    output::line(json!({
+    json["kernel"] = plan.kernel.name.clone().into();
+    json["buffers"] = options.print.iter().map(|name| (name, outputs[name].to_json())).collect();
+    output::line(json)
+}
+
+fn on_one_device(
+    options: &Options,
+    bundle: &Bundle,
+    plan: &Plan,
+    show: &(dyn Fn(Progress) + Sync),
+) -> Result<Finished> {
+    let device =
+        options.device.first().map_or_else(Device::best, |wanted| Device::select(wanted))?;
+    let program = Program::load(&device, bundle)?;
+    let bound = plan.bind(&device)?;
+    let report = options.apply(bound.launch(&program)).on_progress(show).run(plan.global)?;
+    if let Some(file) = &options.trace {
+        Trace::from(&report).write(file)?;
+    }
+    let json = json!({
         "device": report.device,
         "platform": device.platform_name(),
-        "kernel": plan.kernel.name,
         "path": report.path.name(),
         "reason": report.reason,
         "launches": report.launches,
@@ -89,6 +127,28 @@ pub(crate) fn run(options: Options) -> Result<()> {
         "submissions": report.submissions,
         "peak_queue_bytes": report.peak_queue_bytes,
         "seconds": report.seconds,
-        "buffers": buffers.collect::<Result<Map<_, _>>>()?,
-    }))
+    });
+    let outputs = options.outputs(plan, |position| bound.contents(position))?;
+    Ok(Finished { outputs, text: report.to_string(), json })
+}
+
+impl Options {
+    fn apply<'a>(&self, launch: Launch<'a>) -> Launch<'a> {
+        let launch = self.path.into_iter().fold(launch, Launch::path);
+        let launch = self.timeout.into_iter().fold(launch, Launch::timeout);
+        let launch = self.queue_memory.into_iter().fold(launch, Launch::queue_memory_limit);
+        if self.allow_refused { launch.allow_refused() } else { launch }
+    }
+
+    fn output_names(&self) -> impl Iterator<Item = &String> {
+        self.save.iter().map(|(name, _)| name).chain(&self.print)
+    }
+
+    fn outputs(
+        &self,
+        plan: &Plan,
+        read: impl Fn(usize) -> Result<Contents>,
+    ) -> Result<HashMap<String, Contents>> {
+        self.output_names().map(|name| Ok((name.clone(), read(plan.buffer(name)?)?))).collect()
+    }
 }

@@ -1,10 +1,14 @@
 //! The VALUE of `--arg NAME=VALUE`, read by its parameter's type.
 
+mod set;
+
+use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use clspawn::signature::{Data, Parameter, ParameterKind, Scalar};
 
+pub(crate) use self::set::{Derived, Member};
 use crate::array::{Array, resize_rows};
 use crate::output::wrong_usage;
 use crate::{npy, number};
@@ -16,6 +20,7 @@ pub(crate) enum Value {
     Bytes(Vec<u8>),
     /// A buffer's layout and contents; no contents means zeros.
     Buffer(Layout, Option<Vec<u8>>),
+    Set(Vec<Member>),
     Local(usize),
     Queue,
 }
@@ -78,6 +83,11 @@ impl Value {
                     })
             }
             ParameterKind::Value(_) => Err(wrong("@FILE.npy")),
+            // `zeros:COUNT` is a table of pointers for the kernel to fill.
+            _ if let (Some(element), None) = (parameter.member, count("zeros:")) => match file {
+                Some(file) => set::read(file, parameter, element),
+                None => Err(wrong("@FILE.npz, or zeros:NAME for the lengths of another set")),
+            },
             ParameterKind::Global { element, .. } | ParameterKind::Constant(element) => {
                 match file {
                     Some(file) => read_file(file, parameter, element)
@@ -87,6 +97,7 @@ impl Value {
                     }
                     None => count("zeros:")
                         .and_then(|count| zeros(element, count))
+                        .map(|layout| Self::Buffer(layout, None))
                         .ok_or_else(|| wrong("zeros:COUNT or @FILE.npy")),
                 }
             }
@@ -115,7 +126,7 @@ fn vector(text: &str, scalar: Scalar, lanes: usize, sign_known: bool) -> Option<
     Some(bytes)
 }
 
-fn zeros(element: Data, count: usize) -> Option<Value> {
+fn zeros(element: Data, count: usize) -> Option<Layout> {
     let (scalar, row) = match element {
         Data::Number { scalar, lanes } => (scalar, lanes.into()),
         Data::Pointer => (Scalar::U64, 1),
@@ -123,19 +134,24 @@ fn zeros(element: Data, count: usize) -> Option<Value> {
     };
     let shape = if row == 1 { vec![count] } else { vec![count, row] };
     let padded = matches!(element, Data::Number { lanes: 3, .. });
-    Some(Value::Buffer(
-        Layout { scalar, shape, padded, size: count.checked_mul(element.size()?)? },
-        None,
-    ))
+    Some(Layout { scalar, shape, padded, size: count.checked_mul(element.size()?)? })
 }
 
 fn read_file(file: &Path, parameter: &Parameter, element: Data) -> Result<(Layout, Vec<u8>)> {
-    let Array { scalar, shape, mut bytes } = npy::read(file)?;
+    for_device(npy::read(file)?, &file.display(), parameter, element)
+}
+
+/// Checks an array from `source` against the kernel's type, and lays it out for the device.
+fn for_device(
+    Array { scalar, shape, mut bytes }: Array,
+    source: &dyn Display,
+    parameter: &Parameter,
+    element: Data,
+) -> Result<(Layout, Vec<u8>)> {
     if let Data::Number { scalar: wanted, .. } = element {
         ensure!(
             parameter.accepts(wanted, scalar),
-            "{} holds {} ({scalar}), but argument `{parameter}` needs {} ({wanted})",
-            file.display(),
+            "{source} holds {} ({scalar}), but argument `{parameter}` needs {} ({wanted})",
             npy::type_name(scalar),
             npy::type_name(wanted),
         );

@@ -107,10 +107,10 @@ impl Members {
         let (info, alignment) = (self.device.info(), self.alignment);
         let largest = info.max_allocation as usize / alignment * alignment;
         let room = |size: u128| size.next_multiple_of(alignment as u128);
-        let mut to_place = sizes.iter().fold(0_u128, |sum, &size| sum.saturating_add(room(size)));
+        let all = sizes.iter().fold(0_u128, |sum, &size| sum.saturating_add(room(size)));
         for (what, asked, allowed) in [
             ("a member's size in bytes", sizes.iter().copied().max().unwrap_or(0), largest as u64),
-            ("the size of the new members in bytes", to_place, info.global_memory),
+            ("the size of the new members in bytes", all, info.global_memory),
         ] {
             if asked > allowed.into() {
                 return Err(Error::Limit { what, asked, allowed });
@@ -119,17 +119,24 @@ impl Members {
         // Slabs double, so that single additions make few of them, but never waste much.
         let growth = self.slabs().map(|slab| slab.memory.size()).sum::<usize>();
         let growth = growth.min(info.global_memory as usize / 16).max(SMALLEST_SLAB);
-        for &size in sizes {
+        for (index, &size) in sizes.iter().enumerate() {
+            // As many of the next members as fit, since room that none of them fits is wasted.
+            let wanted = || {
+                let ends = sizes[index..].iter().scan(0, |end, &size| {
+                    *end += room(size) as usize;
+                    Some(*end)
+                });
+                ends.take_while(|&end| end <= largest).last().unwrap_or(largest)
+            };
             let place = match room(size) as usize {
                 0 => None,
                 bytes => loop {
                     match self.space.take(bytes) {
-                        None => self.add_slab((to_place as usize).max(growth).min(largest))?,
+                        None => self.add_slab(wanted().max(growth).min(largest))?,
                         found => break found,
                     }
                 },
             };
-            to_place -= room(size);
             self.list.push(Member { place, bytes: size as usize });
         }
         Ok(())

@@ -87,12 +87,24 @@ impl<T: Pod> BufferSet<T> {
 
     /// Copies a member to the host.
     pub fn read(&self, index: usize) -> Result<Vec<T>> {
-        self.member(index)?.read()
+        let member = self.get(index)?;
+        let mut contents = bytemuck::zeroed_vec(Self::length(member));
+        if let Some((slab, offset)) = self.members.locate(member) {
+            slab.memory.read(offset, bytemuck::cast_slice_mut(&mut contents))?;
+        }
+        Ok(contents)
     }
 
     /// Replaces a member's contents, with as many elements as it has.
     pub fn write(&self, index: usize, contents: &[T]) -> Result<()> {
-        self.member(index)?.write(contents)
+        let member = self.get(index)?;
+        let (given, len) = (contents.len(), Self::length(member));
+        if given != len {
+            return Err(Error::Size(format!("cannot write {given} elements to a member of {len}")));
+        }
+        self.members.locate(member).map_or(Ok(()), |(slab, offset)| {
+            slab.memory.write(offset, bytemuck::cast_slice(contents))
+        })
     }
 
     /// Copies all members to the host, in far fewer transfers than one for each.
@@ -122,7 +134,11 @@ impl<T: Pod> BufferSet<T> {
     }
 
     fn each_length(&self) -> impl Iterator<Item = usize> {
-        self.members.list.iter().map(|member| member.bytes / size_of::<T>().max(1))
+        self.members.list.iter().copied().map(Self::length)
+    }
+
+    fn length(member: Member) -> usize {
+        member.bytes / size_of::<T>().max(1)
     }
 
     fn get(&self, index: usize) -> Result<Member> {
@@ -149,5 +165,35 @@ pub(crate) fn pins<'a>(sets: impl IntoIterator<Item = &'a Members>) -> Vec<&'a S
 impl<T> std::fmt::Debug for BufferSet<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "BufferSet<{}>({})", std::any::type_name::<T>(), self.members.list.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Bundle, Compiler, Device, DeviceInfo, Error, Program};
+
+    /// The real limits are gigabytes, and on some runtimes all of the memory.
+    #[test]
+    fn a_set_may_exceed_the_largest_buffer() {
+        let source = "kernel void k(global int* global* arrays) {
+            arrays[get_global_id(1)][get_global_id(0)] += get_global_id(1);
+        }";
+        let bundle = Bundle::from_compiled(Compiler::new().compile_text("k.cl", source).unwrap());
+        for real in Device::all().unwrap() {
+            let info = DeviceInfo { max_allocation: 1 << 20, ..real.info().clone() };
+            let device = Device::new(real.index(), real.0.id, info);
+            let mut set = device.buffer_set(&vec![vec![7; 100_000]; 11]).unwrap();
+            let slabs: Vec<_> = set.members.slabs().map(|slab| slab.memory.size()).collect();
+            assert!(slabs.len() == 6 && slabs.iter().all(|&size| size <= 1 << 20), "{slabs:?}");
+
+            let program = Program::load(&device, bundle.as_ref().unwrap()).unwrap();
+            program.kernel("k").unwrap().arg(&set).run([2, set.len()]).unwrap();
+            for (index, member) in (0..).zip(set.read_all().unwrap()) {
+                assert_eq!(member[..3], [7 + index, 7 + index, 7], "{device}");
+            }
+            assert!(matches!(set.push(&vec![0; 1 << 19]), Err(Error::Limit { .. })));
+            (0..11).for_each(|_| set.swap_remove(0).unwrap());
+            assert_eq!(set.members.slabs().count(), 0);
+        }
     }
 }

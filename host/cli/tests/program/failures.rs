@@ -3,7 +3,7 @@
 use crate::{Folder, SCALE};
 
 impl Folder {
-    fn fails(&self, line: &str, status: i32, cause: &str) {
+    pub fn fails(&self, line: &str, status: i32, cause: &str) {
         let ended = self.clspawn(line);
         let messages = ended.stderr.lines().filter(|line| line.starts_with("error: ")).count();
         let found = (ended.status, messages, ended.stdout.as_str());

@@ -1,0 +1,20 @@
+// Adds to a tile of an array of floats. The set, its peers and the flat buffer all use this.
+
+#define TILE_ITEMS 256
+#define TILE_LENGTH (TILE_ITEMS * 16)
+
+static void add_to_tile(global float* array, ulong length, uint tile, float by) {
+    uint item = get_global_id(0) % TILE_ITEMS;
+    ulong start = (ulong)tile * TILE_LENGTH;
+    if (start + TILE_LENGTH > length) {
+        for (ulong i = start + item; i < length; i += TILE_ITEMS) array[i] += by;
+        return;
+    }
+    // Four loads are under way at once, and neighbouring work-items touch neighbouring memory.
+    global float4* own = (global float4*)(array + start) + item;
+    float4 a = own[0], b = own[TILE_ITEMS], c = own[2 * TILE_ITEMS], d = own[3 * TILE_ITEMS];
+    own[0] = a + by;
+    own[TILE_ITEMS] = b + by;
+    own[2 * TILE_ITEMS] = c + by;
+    own[3 * TILE_ITEMS] = d + by;
+}
