@@ -12,7 +12,7 @@ use clspawn_spirv::{Bundle, Compiled, Compiler, files, words};
 
 const RUNTIME: &str = "runtime";
 /// The programs of `clspawn compare`'s scenarios.
-const SCENARIOS: [&str; 2] = ["sets", "group"];
+const SCENARIOS: [&str; 3] = ["cg", "sets", "group"];
 
 fn main() -> ExitCode {
     match run() {

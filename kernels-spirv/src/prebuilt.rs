@@ -33,6 +33,7 @@ pub fn program(name: &str) -> Result<Bundle, Error> {
         "keccak",
         "rules",
         "factors",
+        "cg",
         "sets",
         "group"
     )

@@ -1,6 +1,7 @@
 //! The built-in workloads: their sources, their inputs, and answers worked out without OpenCL.
 
 mod bfs;
+pub mod cg;
 mod chain;
 mod child;
 mod factors;
@@ -29,12 +30,14 @@ macro_rules! files {
 /// The headers that the workloads share with their peers, as name and text.
 pub const HEADERS: &[(&str, &str)] = files![
     "bfs_graph.h",
+    "cg_steps.h",
     "child_items.h",
     "keccak_state.h",
     "mandelbrot_pixels.h",
     "nqueens_board.h",
     "quicksort_steps.h",
     "rules_steps.h",
+    "sets_tile.h",
     "uts_node.h"
 ];
 

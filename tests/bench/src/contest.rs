@@ -4,7 +4,7 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 use clspawn::Device;
-use clspawn_cl_sources::workloads::{Choice, Job, Workload};
+use clspawn_cl_sources::workloads::{self, Choice, Job, Workload};
 
 use crate::child::Waiting;
 use crate::compare::{self, Cell};
@@ -59,7 +59,7 @@ impl<'a> Contest<'a> {
 
         let compiler = venue.cuda.as_ref().filter(|_| !variants.is_empty());
         let choice: Option<Choice> = (compiler.is_some() || row.has_command_line)
-            .then(|| row.subject.parse())
+            .then(|| choice(row.subject))
             .transpose()?;
         let (opencl, job, cuda) = thread::scope(|scope| {
             let opencl = venue
@@ -124,6 +124,14 @@ impl<'a> Contest<'a> {
             entries.push(entry);
         }
         RowResult { name: row.name.into(), subject: row.subject.into(), entries }
+    }
+}
+
+/// `cg` is a scenario, but its CUDA peer takes a job as a workload's does.
+fn choice(subject: &str) -> Result<Choice, workloads::Error> {
+    match subject.strip_prefix("cg:") {
+        Some(size) => Ok(Choice { workload: &workloads::cg::CG, size: Some(size.into()) }),
+        None => subject.parse(),
     }
 }
 

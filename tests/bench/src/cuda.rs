@@ -21,9 +21,9 @@ macro_rules! files {
 
 #[rustfmt::skip]
 const SOURCES: &[(&str, &str)] = files![
-    "levels.cuh", "opencl_c.cuh", "peer.cuh", "bfs.cu", "chain.cu", "child.cu", "factors.cu",
-    "fanout.cu", "forkjoin.cu", "keccak.cu", "mandelbrot.cu", "nqueens.cu", "quicksort.cu",
-    "rules.cu", "tree.cu", "uts.cu"
+    "levels.cuh", "opencl_c.cuh", "peer.cuh", "bfs.cu", "cg.cu", "chain.cu", "child.cu",
+    "factors.cu", "fanout.cu", "forkjoin.cu", "keccak.cu", "mandelbrot.cu", "nqueens.cu",
+    "quicksort.cu", "rules.cu", "tree.cu", "uts.cu"
 ];
 
 /// A variant's name, and the cutoffs to try.

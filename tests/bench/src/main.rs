@@ -114,7 +114,7 @@ fn measure(options: &Options) -> Result<Results> {
     let mut results = Results::default();
     let is_chosen =
         |row: &Row| options.rows.is_empty() || options.rows.iter().any(|f| row.matches(f));
-    for machine in [Machine::Gpu, Machine::IntelCpu, Machine::Host] {
+    for machine in [Machine::Gpu, Machine::IntelCpu, Machine::PoclCpu, Machine::Host] {
         let rows: Vec<_> =
             ROWS.iter().filter(|row| row.machine == machine && is_chosen(row)).collect();
         if rows.is_empty() {

@@ -42,6 +42,7 @@ pub struct Timing {
     pub submissions: Option<u64>,
     pub peak_queue_bytes: Option<u64>,
     pub lane_use: Option<f64>,
+    pub busy: Option<f64>,
     pub steals: Option<u64>,
     pub wrong_guesses: Option<u64>,
     /// The whole of `clspawn run`.

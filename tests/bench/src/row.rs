@@ -6,6 +6,8 @@ use clspawn::Path;
 pub enum Machine {
     Gpu,
     IntelCpu,
+    /// PoCL on the CPU, which has command buffers.
+    PoclCpu,
     /// No device: the row times the compiler.
     Host,
 }

@@ -10,12 +10,22 @@ const FLATTENED: Peer = Cuda("flattened", &[]);
 const LEVELS: Peer = Cuda("levels", &[]);
 const COOPERATIVE: Peer = Cuda("cooperative", &[]);
 const OPENCL: Peer = Contender("opencl");
+const EVENTS: Peer = Contender("events");
+const QUEUE: Peer = Contender("queue");
+const FLAT: Peer = Contender("flat");
+const ALONE: Peer = Contender("alone");
 
 /// The batched path beside a host loop that reads a counter after each level.
 const DEEP: Goal = BatchedFaster(2.0);
 const WIDE: Goal = BatchedFaster(1.0);
 const NO_SLOWER: Goal = Faster(1.0);
+/// Of the peer's speed.
+const NINE_TENTHS: Goal = Within(11.0);
 const LIKE_NATIVE: &[(Peer, &[Goal])] = &[(Native, &[NO_SLOWER])];
+const LIKE_A_QUEUE: &[(Peer, &[Goal])] =
+    &[(EVENTS, &[Within(5.0)]), (GRAPH, &[]), (QUEUE, &[Within(5.0)])];
+const LIKE_A_COMMAND_BUFFER: &[(Peer, &[Goal])] =
+    &[(Contender("command-buffer"), &[NO_SLOWER]), (EVENTS, &[]), (QUEUE, &[])];
 
 const fn gpu(name: &'static str, workload: &'static str) -> Row {
     Row::new(Machine::Gpu, name, workload).both_paths()
@@ -79,6 +89,17 @@ pub const ROWS: &[Row] = &[
     scenario(Machine::Gpu, "launch-memory", "launch:memory-134217728").against(&[(OPENCL, &[Within(10.0)])]),
     scenario(Machine::Gpu, "launch-nothing", "launch:memory-0").against(&[(OPENCL, &[Adds(15e-6)])]),
     scenario(Machine::Gpu, "start", "start:memory-256").against(&[(OPENCL, &[Adds(50e-3)])]),
+    scenario(Machine::Gpu, "cg-256", "cg:1000000x256").against(&[(EVENTS, &[Faster(8.0)]), (GRAPH, &[Faster(2.0)]), (QUEUE, &[Within(5.0)]), (Contender("stream"), &[])]),
+    scenario(Machine::Gpu, "cg-4096", "cg:100000x4096").against(LIKE_A_QUEUE),
+    scenario(Machine::Gpu, "cg-65536", "cg:100000x65536").against(&[(EVENTS, &[Faster(2.0)]), (GRAPH, &[]), (QUEUE, &[Within(5.0)])]),
+    scenario(Machine::Gpu, "cg-1m", "cg:20000x1048576").against(LIKE_A_QUEUE),
+    scenario(Machine::Gpu, "cg-16m", "cg:1000x16777216").against(LIKE_A_QUEUE),
+    scenario(Machine::Gpu, "sets-small", "sets:1000x1000").against(&[(Contender("each"), &[Faster(100.0)]), (FLAT, &[])]),
+    scenario(Machine::Gpu, "sets-large", "sets:100x2000000").against(&[(FLAT, &[NINE_TENTHS])]),
+    scenario(Machine::Gpu, "sets-uneven", "sets:uneven-10000x20000").against(&[(FLAT, &[NINE_TENTHS]), (Contender("each"), &[])]),
+    // Only the second is large enough for the GPU to take help.
+    scenario(Machine::Gpu, "group-small", "group:1000000x1000000").against(&[(ALONE, &[Within(5.0)])]),
+    scenario(Machine::Gpu, "group-large", "group:20000000x2000000").against(&[(ALONE, &[Within(5.0)])]),
     gpu("chain-million", "chain:1000000x256"),
 
     growth("growth-tree", "tree:22").against(&[(Smaller("tree:18", 16.0), &[Linear])]),
@@ -115,6 +136,11 @@ pub const ROWS: &[Row] = &[
     cpu("cpu-child-memory", "child:memory-16777216").against(LIKE_NATIVE),
     cpu("cpu-million", "chain:1000000x256").both_paths(),
     scenario(Machine::IntelCpu, "cpu-start", "start:memory-256").against(&[(OPENCL, &[Adds(50e-3)])]),
+    scenario(Machine::IntelCpu, "cpu-sets", "sets:1000x1000").against(&[(Contender("each"), &[]), (FLAT, &[])]),
+
+    scenario(Machine::PoclCpu, "cpu-cg-256", "cg:100000x256").against(LIKE_A_COMMAND_BUFFER),
+    scenario(Machine::PoclCpu, "cpu-cg-65536", "cg:10000x65536").against(LIKE_A_COMMAND_BUFFER),
+    scenario(Machine::PoclCpu, "cpu-group", "group:262144x40000").against(&[(Contender("summed"), &[NINE_TENTHS]), (Contender("even"), &[]), (ALONE, &[])]),
 
     scenario(Machine::Host, "lowering-2000", "lines:2000").limits(&[Limit::Seconds(1.0)]),
     scenario(Machine::Host, "lowering-20000", "lines:20000").against(&[(Smaller("lines:2000", 10.0), &[Linear])]),

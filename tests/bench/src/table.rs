@@ -67,6 +67,7 @@ fn counts(timing: &Timing) -> String {
         timing.submissions.map(|count| format!("submissions {count}")),
         timing.wrong_guesses.filter(|&count| count > 0).map(|count| format!("idle {count}")),
         timing.lane_use.map(|share| format!("lanes {:.0}%", share * 100.0)),
+        timing.busy.map(|share| format!("busy {:.0}%", share * 100.0)),
         timing.steals.map(|count| format!("steals {count}")),
         timing.peak_queue_bytes.map(|count| format!("queue {}", bytes(count))),
     ];

@@ -24,6 +24,9 @@ impl<'a> Venue<'a> {
             Machine::IntelCpu => first(|device| {
                 device.info().kind == DeviceKind::Cpu && device.platform_name().contains("Intel")
             })?,
+            Machine::PoclCpu => first(|device| {
+                device.info().kind == DeviceKind::Cpu && device.platform_name().contains("Portable")
+            })?,
             Machine::Host => None,
         };
         let lack = match (machine, &device) {
@@ -33,6 +36,7 @@ impl<'a> Venue<'a> {
             (_, Some(_)) => None,
             (Machine::Gpu, None) => Some("a GPU".to_owned()),
             (Machine::IntelCpu, None) => Some("Intel's CPU runtime".to_owned()),
+            (Machine::PoclCpu, None) => Some("PoCL".to_owned()),
         };
         if let Some(lack) = lack {
             println!("Left out: the rows that need {lack}");

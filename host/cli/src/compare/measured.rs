@@ -22,6 +22,8 @@ pub(super) struct Measured {
     pub submissions: Option<u64>,
     pub peak_queue_bytes: Option<u64>,
     pub lane_use: Option<f64>,
+    /// The share of the time in which the device ran a kernel.
+    pub busy: Option<f64>,
     pub steals: Option<u64>,
     /// Submissions that were queued on a guess and found no work.
     pub wrong_guesses: Option<u64>,
@@ -60,6 +62,7 @@ impl From<&Report> for Measured {
             submissions: Some(report.submissions),
             peak_queue_bytes: report.peak_queue_bytes,
             lane_use: stats.map(|stats: &SchedulerStats| stats.lane_use),
+            busy: None,
             steals: stats.map(|stats| stats.shares),
             wrong_guesses: stats.map(|stats| stats.idle_launches),
             slices: slices.collect(),

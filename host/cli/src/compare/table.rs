@@ -11,12 +11,13 @@ use crate::output;
 type Figure = fn(&Measured) -> Option<String>;
 
 /// Each column of figures: its heading, its width and its content.
-const FIGURES: [(&str, usize, Figure); 7] = [
+const FIGURES: [(&str, usize, Figure); 8] = [
     ("median ms", 10, |run| Some(format!("{:.3}", run.seconds * 1e3))),
     ("launches", 10, |run| Some(run.launches?.to_string())),
     ("submissions", 11, |run| Some(run.submissions?.to_string())),
     ("idle", 5, |run| Some(run.wrong_guesses?.to_string())),
     ("lane use", 8, |run| Some(format!("{:.0}%", run.lane_use? * 100.0))),
+    ("busy", 4, |run| Some(format!("{:.0}%", run.busy? * 100.0))),
     ("steals", 7, |run| Some(run.steals?.to_string())),
     ("peak queue", 11, |run| Some(format!("{} KiB", run.peak_queue_bytes?.div_ceil(1024)))),
 ];
@@ -80,9 +81,9 @@ impl Table {
     }
 }
 
-fn row(workload: &str, contender: &str, figures: [String; 7], result: &str) -> Result<()> {
+fn row(workload: &str, contender: &str, figures: [String; 8], result: &str) -> Result<()> {
     let aligned =
         figures.iter().zip(FIGURES).map(|(text, (_, width, _))| format!("{text:>width$}"));
     let figures = aligned.collect::<Vec<_>>().join(" ");
-    output::line(format_args!("   {workload:<20} {contender:<10} {figures}  {result}"))
+    output::line(format_args!("   {workload:<20} {contender:<14} {figures}  {result}"))
 }

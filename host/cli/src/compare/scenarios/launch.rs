@@ -4,15 +4,15 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clspawn::Program;
-use clspawn_cl_sources::workloads::{self, Argument, CHILD, Job};
+use clspawn_cl_sources::workloads::{Argument, CHILD, Job};
 use clspawn_spirv::prebuilt;
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, ClMem};
 
 use super::bare::Bare;
-use super::{Contender, Scenario, Trial};
+use super::{Contender, RUNS_PER_REPEAT, Scenario, Trial, header};
 use crate::compare::measured::Measured;
 use crate::compare::staged::Staged;
 
@@ -27,9 +27,6 @@ pub(super) const LAUNCH: Scenario = Scenario {
         Contender::new("opencl", from_the_host),
     ],
 };
-
-/// A run may take only microseconds, which need more runs for a steady median.
-const RUNS_PER_REPEAT: u32 = 11;
 
 fn from_the_device(trial: &Trial) -> Result<Measured> {
     let job = CHILD.job(trial.size)?;
@@ -79,8 +76,7 @@ impl<'a> PlainChild<'a> {
         else {
             bail!("the job is not one of the child workload");
         };
-        let header = workloads::HEADERS.iter().find(|(name, _)| *name == "child_items.h");
-        let (header, kind) = (header.context("the work-items' header is missing")?.1, job.kernel);
+        let (header, kind) = (header("child_items.h")?, job.kernel);
         let program = bare.build(&format!(
             "{header}
             kernel void plain(global uint* words, uint factor, uint items) {{

@@ -3,19 +3,28 @@
 //! A new scenario is a file here and an entry in [`ALL`].
 
 mod bare;
+mod cg;
+mod command_buffer;
+mod group;
 mod launch;
+mod sets;
 mod start;
 
 use std::cell::OnceCell;
 
 use anyhow::{Context, Result, bail};
 use clspawn::Device;
+use clspawn_cl_sources::workloads;
 
 use super::Options;
 use super::cell::{Cell, Outcome, Work};
 use super::measured::Measured;
 
-pub(super) const ALL: &[&Scenario] = &[&launch::LAUNCH, &start::START];
+pub(super) const ALL: &[&Scenario] =
+    &[&launch::LAUNCH, &start::START, &cg::CG, &sets::SETS, &group::GROUP];
+
+/// A run may take only microseconds, which need more runs for a steady median.
+const RUNS_PER_REPEAT: u32 = 11;
 
 pub(super) struct Scenario {
     pub name: &'static str,
@@ -118,4 +127,33 @@ pub(super) fn measure(
     let found = found.with_context(|| format!("{name} has no contender `{contender}`"))?;
     let (size, repeat) = (size.unwrap_or(scenario.default_size), options.repeat);
     (found.measure)(&Trial { size, device, repeat, name, contender, is_fresh, options })
+}
+
+/// The two positive numbers in `AxB`.
+fn pair(size: &str) -> Option<(usize, usize)> {
+    let positive = |text: &str| text.parse().ok().filter(|&number| number > 0);
+    size.split_once('x').and_then(|(first, second)| positive(first).zip(positive(second)))
+}
+
+/// The text of a header that a workload shares with its peers.
+fn header(name: &str) -> Result<&'static str> {
+    let found = workloads::HEADERS.iter().find(|(each, _)| *each == name);
+    found.map(|(_, text)| *text).with_context(|| format!("the header {name} is missing"))
+}
+
+/// A wrong answer names the first of `found` that differs.
+fn check_each(
+    noun: &str,
+    found: impl IntoIterator<Item = u32>,
+    expected: impl IntoIterator<Item = u32>,
+) -> Result<(), workloads::Error> {
+    let mut found = found.into_iter().map(u64::from);
+    expected.into_iter().map(u64::from).enumerate().try_for_each(|(index, expected)| {
+        match found.next().unwrap_or(u64::MAX) {
+            found if found == expected => Ok(()),
+            found => {
+                Err(workloads::Error::Wrong { what: format!("{noun} {index}"), found, expected })
+            }
+        }
+    })
 }
