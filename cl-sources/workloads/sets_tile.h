@@ -6,12 +6,15 @@
 static void add_to_tile(global float* array, ulong length, uint tile, float by) {
     uint item = get_global_id(0) % TILE_ITEMS;
     ulong start = (ulong)tile * TILE_LENGTH;
+    global float4* vectors = (global float4*)(array + start);
     if (start + TILE_LENGTH > length) {
-        for (ulong i = start + item; i < length; i += TILE_ITEMS) array[i] += by;
+        uint rest = length - start;
+        for (uint i = item; i < rest / 4; i += TILE_ITEMS) vectors[i] += by;
+        if (item < rest % 4) array[length - 1 - item] += by;
         return;
     }
     // Four loads are under way at once, and neighbouring work-items touch neighbouring memory.
-    global float4* own = (global float4*)(array + start) + item;
+    global float4* own = vectors + item;
     float4 a = own[0], b = own[TILE_ITEMS], c = own[2 * TILE_ITEMS], d = own[3 * TILE_ITEMS];
     own[0] = a + by;
     own[TILE_ITEMS] = b + by;

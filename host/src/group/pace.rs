@@ -3,6 +3,8 @@
 /// A device with this share of the group's speed leads: what cutting up its work costs would soon
 /// exceed all that the others can add, so it takes a few large chunks.
 pub(super) const LEADING_SHARE: f64 = 0.75;
+/// With this much help, and waves to spare, even a leader shares like an equal.
+const LEAST_HELP: f64 = 0.1;
 /// The last wave of a chunk leaves much of a device idle, so a chunk should have several.
 const LEAST_WAVES: f64 = 4.0;
 /// The part of the range on which a leader is first measured.
@@ -34,8 +36,9 @@ pub(super) struct Capacity {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pace {
     pub capacity: Capacity,
-    pub indices: f64,
-    pub seconds: f64,
+    seconds: f64,
+    /// The logarithms of its chunks' speeds, each times the chunk's seconds.
+    weighted_logarithms: f64,
     /// The size and the speed of its last chunk.
     last: Option<(f64, f64)>,
 }
@@ -56,19 +59,20 @@ pub(super) struct Situation {
 
 impl Pace {
     pub fn new(capacity: Capacity) -> Self {
-        Self { capacity, indices: 0.0, seconds: 0.0, last: None }
+        Self { capacity, seconds: 0.0, weighted_logarithms: 0.0, last: None }
     }
 
     pub fn record(&mut self, indices: usize, seconds: f64) {
         let (indices, seconds) = (indices as f64, seconds.max(1e-9));
-        self.indices += indices;
+        self.weighted_logarithms += seconds * (indices / seconds).ln();
         self.seconds += seconds;
         self.last = Some((indices, indices / seconds));
     }
 
-    /// Indices a second, over all of its chunks.
+    /// Indices a second, as a geometric mean over time. Counting indices instead would favour
+    /// whichever device happened to get the cheap ones.
     pub fn speed(&self) -> Option<f64> {
-        self.last.map(|_| self.indices / self.seconds)
+        self.last.map(|_| (self.weighted_logarithms / self.seconds).exp())
     }
 
     /// The smallest chunk that keeps the device busy.
@@ -85,8 +89,11 @@ impl Pace {
     }
 
     pub fn next_size(&self, now: &Situation) -> f64 {
-        // Cheap indices alone make a device look fast, so the expectation must agree.
-        match now.share.min(now.expected_share) >= LEADING_SHARE {
+        // This goes by the expectation, since cheap indices make any device look fast for a while.
+        let help = 1.0 - now.expected_share;
+        let is_worth_cutting =
+            help >= LEAST_HELP && help * now.total >= LEAST_CHUNKS * self.capacity.wave;
+        match now.expected_share >= LEADING_SHARE && !is_worth_cutting {
             true => self.size_for_leader(now),
             false => self.size_for_peer(now),
         }

@@ -140,8 +140,11 @@ fn uneven_work_gets_nine_tenths_of_the_summed_speed_whatever_the_estimates() {
     for devices in [&[CORE; 2][..], &[CORE, faster(5.0)], &[CORE, faster(2.0), faster(0.3), CORE]] {
         for (number, profile) in PROFILES.into_iter().enumerate() {
             let speed: f64 = devices.iter().map(|device| device.speed).sum();
-            let seconds = first_run(devices, &Work::new(20_000, speed, profile));
-            assert!(1.0 / seconds >= 0.9, "profile {number} at speed {speed}: {seconds} s");
+            let work = Work::new(20_000, speed, profile);
+            let mut known = experience(devices, &work);
+            for seconds in [(); 2].map(|()| run(devices, &work, &mut known)) {
+                assert!(1.0 / seconds >= 0.9, "profile {number} at speed {speed}: {seconds} s");
+            }
         }
     }
 }

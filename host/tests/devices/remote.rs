@@ -1,6 +1,5 @@
 //! A group of devices behind two PoCL-Remote servers.
 
-use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -33,8 +32,9 @@ fn run_this_test_isolated(prefix: &Path) {
         .env("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors"))
         .env_remove("OCL_ICD_FILENAMES");
     command.env("POCL_DEVICES", "remote remote");
+    // The empty peer address after `#` keeps the servers apart: else one takes the other with it.
     for (number, port) in PORTS.iter().enumerate() {
-        command.env(format!("POCL_REMOTE{number}_PARAMETERS"), format!("127.0.0.1:{port}/0"));
+        command.env(format!("POCL_REMOTE{number}_PARAMETERS"), format!("127.0.0.1:{port}/0#"));
     }
     command.arg(env::current_exe().unwrap());
     command.args(["--ignored", "--exact", thread::current().name().unwrap()]);
@@ -53,11 +53,16 @@ impl Server {
         command.args(["-a", "127.0.0.1", "-p", &port.to_string()]).stdin(Stdio::null());
         command.env("POCL_DEVICES", "cpu").env("POCL_CPU_MAX_CU_COUNT", "1");
         let server = Self(command.spawn().unwrap());
-        while TcpStream::connect(("127.0.0.1", port)).is_err() {
+        while !(port..port + 3).all(is_listening) {
             thread::sleep(Duration::from_millis(50));
         }
         server
     }
+}
+
+fn is_listening(port: u16) -> bool {
+    let sockets = fs::read_to_string("/proc/self/net/tcp").unwrap();
+    sockets.contains(&format!(":{port:04X} 00000000:0000 0A"))
 }
 
 impl Drop for Server {
@@ -93,7 +98,7 @@ fn a_recursive_run_on_two_servers_survives_the_loss_of_one() {
     assert!(report.devices.iter().all(|d| d.launches > 0 && d.failure.is_none()), "{report}");
 
     let mut victim = Some(victim);
-    let report = run(&mut |so_far| drop(victim.take_if(|_| so_far.devices[1].chunks == 2)));
+    let report = run(&mut |so_far| drop(victim.take_if(|_| so_far.devices[1].chunks == 1)));
     let [kept, lost] = &report.devices[..] else { panic!("{report}") };
     assert!(victim.is_none() && lost.items > 0 && kept.failure.is_none(), "{report}");
     assert!(lost.failure.is_some(), "{report}");
