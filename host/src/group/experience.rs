@@ -22,7 +22,8 @@ pub(super) struct Setting {
 
 pub(super) struct Experience {
     setting: Setting,
-    /// Each device's speed, in any one unit.
+    /// Each device's speed by the inventory, and as measured since in the same unit.
+    estimates: Vec<f64>,
     weights: Vec<f64>,
     is_measured: bool,
     capacities: Vec<Option<Capacity>>,
@@ -37,7 +38,8 @@ impl Experience {
         Self {
             setting,
             capacities: vec![None; estimates.len()],
-            weights: estimates,
+            weights: estimates.clone(),
+            estimates,
             is_measured: false,
             together: f64::INFINITY,
             alone: None,
@@ -52,12 +54,12 @@ impl Experience {
     /// The ledger for a run, and what each device need not find out again.
     pub fn plan(&mut self, setting: Setting) -> (Ledger, Vec<Option<Capacity>>) {
         if setting != self.setting {
-            let weights = std::mem::take(&mut self.weights);
-            *self = Self { is_measured: self.is_measured, ..Self::new(setting, weights) };
+            let (weights, is_measured) = (self.weights.clone(), self.is_measured);
+            *self = Self { weights, is_measured, ..Self::new(setting, self.estimates.clone()) };
         }
         let range = setting.range;
         let total = if range.items() == 0 { 0 } else { range.global[range.axis()] };
-        let mut ledger = Ledger::new(total, &self.weights, self.is_measured);
+        let mut ledger = Ledger::new(total, &self.estimates, &self.weights, self.is_measured);
         let steps = self.capacities.iter().flatten().map(|capacity| capacity.step);
         ledger.step = steps.fold(range.local.map_or(1, |local| local[range.axis()]), usize::max);
         if let Some(leader) = self.lone_leader() {

@@ -24,7 +24,8 @@ pub(super) struct Ledger {
 }
 
 pub(super) struct Account {
-    /// Its speed as expected, in any unit.
+    /// Its speed by the inventory, and as earlier runs have corrected that.
+    estimate: f64,
     pub weight: f64,
     pub standing: Standing,
     /// None until it is ready.
@@ -56,8 +57,9 @@ pub(super) struct Credit {
 }
 
 impl Ledger {
-    pub fn new(total: usize, weights: &[f64], is_experienced: bool) -> Self {
-        let accounts = weights.iter().map(|weight| Account {
+    pub fn new(total: usize, estimates: &[f64], weights: &[f64], is_experienced: bool) -> Self {
+        let accounts = estimates.iter().zip(weights).map(|(estimate, weight)| Account {
+            estimate: estimate.max(f64::MIN_POSITIVE),
             weight: weight.max(f64::MIN_POSITIVE),
             standing: Standing::Working,
             pace: None,
@@ -152,8 +154,11 @@ impl Ledger {
         Some(measure(&self.accounts[device])? / all)
     }
 
+    /// A few lucky chunks must not make a leader, since the others might never be measured again.
     fn expected_share(&self, device: usize) -> f64 {
-        self.share(device, |account| Some(account.weight)).unwrap_or(0.0)
+        let by_estimate = self.share(device, |account| Some(account.estimate));
+        let by_experience = self.share(device, |account| Some(account.weight));
+        by_estimate.zip(by_experience).map_or(0.0, |(first, second)| first.min(second))
     }
 
     /// The only device, or a leader that the range is too small to share with, or may be.

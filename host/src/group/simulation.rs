@@ -195,7 +195,7 @@ fn every_index_counts_once_whichever_devices_fail_or_hang() {
 
 #[test]
 fn a_late_device_cannot_join_once_its_groups_have_been_cut() {
-    let mut ledger = Ledger::new(1000, &[1.0; 2], false);
+    let mut ledger = Ledger::new(1000, &[1.0; 2], &[1.0; 2], false);
     assert!(ledger.join(0, CORE.capacity));
     assert_eq!(ledger.claim(0, 0.0), Claim::Chunk(0..4));
     assert!(!ledger.join(1, Capacity { step: 8, ..CORE.capacity }));

@@ -36,6 +36,8 @@ fn run_this_test_isolated(prefix: &Path) {
     for (number, port) in PORTS.iter().enumerate() {
         command.env(format!("POCL_REMOTE{number}_PARAMETERS"), format!("127.0.0.1:{port}/0#"));
     }
+    // A server that pre-empts the client's sending thread can reply too early for it, and crash it.
+    command.args(["chrt", "--batch", "0"]);
     command.arg(env::current_exe().unwrap());
     command.args(["--ignored", "--exact", thread::current().name().unwrap()]);
     let ended = command.output().unwrap();
@@ -82,7 +84,7 @@ fn a_recursive_run_on_two_servers_survives_the_loss_of_one() {
     let group = DeviceGroup::all().unwrap();
     assert_eq!(group.devices().len(), 2, "{group:?}");
     let program = group.load(&BUNDLE).unwrap();
-    let (fresh, range) = (Survey::new(8 * 512, 12), Range::from([8, 512]));
+    let (fresh, range) = (Survey::new(8 * 512, 14), Range::from([8, 512]));
     let one = Program::load(&group.devices()[0], &BUNDLE).unwrap();
     let expected = fresh.words_on(&one, range, |launch| launch.local_size([8, 1]));
     let run = |progress: &mut dyn FnMut(&GroupReport)| {
