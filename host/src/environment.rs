@@ -19,6 +19,11 @@ pub(crate) fn opencl_c() -> bool {
     value("CLSPAWN_OPENCL_C").is_some_and(|text| text != "0")
 }
 
+/// `CLSPAWN_BUILD_OPTIONS`: more options for the driver's compiler on the fallback paths.
+pub(crate) fn build_options() -> String {
+    value("CLSPAWN_BUILD_OPTIONS").unwrap_or_default()
+}
+
 /// `CLSPAWN_WORKERS`: the number of worker groups on the fallback paths.
 pub(crate) fn workers() -> Result<Option<u32>> {
     number("CLSPAWN_WORKERS")

@@ -15,6 +15,8 @@
 //! # }
 //! ```
 
+#![warn(missing_docs)]
+
 mod argument;
 mod buffer;
 mod cache;
@@ -52,6 +54,7 @@ pub use clspawn_spirv::needs::Need;
 pub use clspawn_spirv::{Bundle, Compiler, signature};
 pub use device::Device;
 pub use error::{Error, Result, suggestion};
+pub use graph::{Graph, GraphReport, Stream};
 pub use group::*;
 pub use image::{Addressing, ChannelType, Channels, Image, Sampler, Sampling};
 pub use inventory::{ElementSource, Inventory};

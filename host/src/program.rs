@@ -11,7 +11,7 @@ use crate::{Device, Error, Launch, Result, fallback, native};
 /// A bundle that is ready to run on one device.
 ///
 /// The driver builds each form of it on the first run that needs that form, and the program keeps
-/// it. The native path and the fallback paths have separate copies of the program-scope variables.
+/// it. A forced native run has its own copy of the program-scope variables.
 /// Clones share all of that.
 #[derive(Clone)]
 pub struct Program {

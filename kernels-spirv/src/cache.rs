@@ -21,9 +21,9 @@ const STORES_PER_TRIM: u8 = 16;
 pub struct Key(Sha256);
 
 impl Key {
-    /// A key for one kind of entry, in this release.
+    /// A key for one kind of entry, by this build of the compiler.
     pub fn new(kind: &str) -> Self {
-        Self(Sha256::new()).with(env!("CARGO_PKG_VERSION")).with(kind)
+        Self(Sha256::new()).with(env!("CLSPAWN_SOURCE_DIGEST")).with(kind)
     }
 
     /// Adds one more thing.

@@ -1,5 +1,7 @@
 //! Compiles OpenCL C 2.0 to SPIR-V and lowers device-side enqueue to OpenCL 1.2.
 
+#![warn(missing_docs)]
+
 mod builder;
 mod bundle;
 pub mod cache;

@@ -1,6 +1,7 @@
 //! Sets up, builds, tests and packs clspawn.
 
 mod dist;
+mod install;
 mod test;
 mod workspace;
 
@@ -35,6 +36,8 @@ enum Task {
     },
     /// Lint, check the prebuilt kernels, and run all tests on every runtime
     Test,
+    /// Check only what `cargo install` and `cargo package` give a user, and the examples
+    TestInstall,
     /// Build, then time the workloads beside their CUDA and native peers
     #[command(disable_help_flag = true)]
     Bench {
@@ -100,6 +103,9 @@ fn run(task: Task) -> Result<()> {
             build_and_exec(&["clspawn-cli"], "clspawn", &["compare"], arguments)
         }
         Task::Test => test::run(&workspace),
+        Task::TestInstall => {
+            install::check(&workspace, toolchain.ensure_test_tools()?.python.as_deref())
+        }
         Task::Bench { arguments } => {
             build_and_exec(&["clspawn-cli", "clspawn-bench"], "clspawn-bench", &[], arguments)
         }

@@ -38,9 +38,13 @@ impl Workspace {
         Ok(cmd!(self.sh, "cargo build --release {packages...}").quiet().run()?)
     }
 
+    /// Cargo's target folder.
+    pub fn target(&self) -> PathBuf {
+        self.sh.current_dir().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+    }
+
     /// Where `build` leaves the program `name`.
     pub fn program(&self, name: &str) -> PathBuf {
-        let target = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-        self.sh.current_dir().join(target).join("release").join(name)
+        self.target().join("release").join(name)
     }
 }

@@ -46,6 +46,7 @@ enum Command {
     /// Install the compiler tools and the CPU runtimes
     Setup(setup::Options),
     /// List the devices, and the paths that each can take
+    #[command(after_help = "Example:\n  clspawn devices --measure")]
     Devices(devices::Options),
     /// Compile and validate a program
     Build(build::Options),

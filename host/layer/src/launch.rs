@@ -119,21 +119,16 @@ fn enqueue(
     let flags: u64 = query!(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES))?;
     let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
     let (context, _) = queue::place(queue)?;
-    let user_event = || create!(clCreateUserEvent(context)).map(Owned::event);
-    let (done, owned_queue) = (user_event()?, Owned::shared_queue(queue)?);
+    let done = Owned::event(create!(clCreateUserEvent(context))?);
+    let owned_queue = Owned::shared_queue(queue)?;
+    let marker =
+        |waits: &[Id]| if in_order { marker(queue, waits) } else { fill(context, queue, waits) };
 
     let _order = lock(&ORDER);
-    let ready = if in_order || !waits.is_empty() {
-        marker(queue, waits)?
-    } else {
-        // With no list, a marker would wait for all earlier commands, and a kernel does not.
-        let complete = user_event()?;
-        call!(clSetUserEventStatus(complete.id, CL_COMPLETE))?;
-        marker(queue, &[complete.id])?
-    };
+    let ready = marker(waits)?;
     call!(clFlush(queue))?;
     let timeline = Arc::new(Timeline { ready, nanoseconds: Default::default() });
-    let end = marker(queue, &[done.id])?;
+    let end = marker(&[done.id])?;
     let job = Job { kernel, launch, timeline: timeline.clone(), done, queue: owned_queue };
     lanes::submit(job, in_order)?;
     if !event.is_null() {
@@ -146,4 +141,14 @@ fn marker(queue: Id, waits: &[Id]) -> Result<Owned> {
     let mut event = Id::NULL;
     call!(clEnqueueMarkerWithWaitList(queue, waits.len() as u32, waits, &mut event))?;
     Ok(Owned::event(event))
+}
+
+/// A marker for an out-of-order queue, where a real one may wait for all earlier commands too.
+fn fill(context: Id, queue: Id, waits: &[Id]) -> Result<Owned> {
+    let scratch = create!(clCreateBuffer(context, CL_MEM_READ_WRITE, 1, Out::<u8>::NULL))?;
+    let (mut event, zero, count) = (Id::NULL, c"".as_ptr().cast(), waits.len() as u32);
+    let filled =
+        call!(clEnqueueFillBuffer(queue, scratch, zero, 1, 0, 1, count, waits, &mut event));
+    call!(clReleaseMemObject(scratch))?;
+    filled.map(|()| Owned::event(event))
 }

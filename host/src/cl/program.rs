@@ -5,9 +5,10 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Instant;
 
-use cl3::program::CL_PROGRAM_BUILD_LOG;
+use cl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG};
+use clspawn_spirv::cache::Key;
 
-use super::{Context, Handle, Kernel, Kind, check, text};
+use super::{Context, DeviceInfo, Handle, Kernel, Kind, check, text};
 use crate::{Error, Result};
 
 type CreateWithIl =
@@ -38,6 +39,52 @@ impl RawProgram {
             false => create_through_extension(context, spirv)?,
         };
         Self::build(context, raw, options)
+    }
+
+    /// What `build` makes of `code`, from the driver's binary in the cache if there is one.
+    pub fn through_cache(
+        context: &Arc<Context>,
+        device: &DeviceInfo,
+        code: &[u8],
+        options: &str,
+        build: impl FnOnce() -> Result<Self>,
+    ) -> Result<Self> {
+        let driver = [&device.platform_name, &device.driver_version, &device.name];
+        let key = driver.into_iter().chain(&device.extensions).fold(Key::new("binary"), Key::with);
+        let key = key.with(device.float_vector_width.to_le_bytes()).with(options).with(code);
+        match key.load().map(|binary| Self::from_binary(context, &binary, options)) {
+            Some(Ok(program)) => return Ok(program),
+            Some(Err(error)) => tracing::warn!(%error, "the driver refused its own binary"),
+            None => {}
+        }
+        let program = build()?;
+        program.binary().into_iter().for_each(|binary| key.store(&binary));
+        Ok(program)
+    }
+
+    fn from_binary(context: &Arc<Context>, binary: &[u8], options: &str) -> Result<Self> {
+        let (devices, sizes) = ([context.device.raw()], [binary.len()]);
+        let (devices, sizes, mut binaries) = (devices.as_ptr(), sizes.as_ptr(), [binary.as_ptr()]);
+        let binaries = binaries.as_mut_ptr();
+        let raw = create!(clCreateProgramWithBinary(
+            context.raw(),
+            1,
+            devices,
+            sizes,
+            binaries,
+            null_mut()
+        ))?;
+        Self::build(context, raw, options)
+    }
+
+    /// It fails in an adopted context of several devices, which has more than one.
+    fn binary(&self) -> Result<Vec<u8>> {
+        let raw = self.handle.raw();
+        let mut binary =
+            vec![0_u8; query!(clGetProgramInfo(raw, CL_PROGRAM_BINARY_SIZES) as usize)?];
+        let mut into = [binary.as_mut_ptr()];
+        let (size, into) = (size_of_val(&into), into.as_mut_ptr().cast());
+        call!(clGetProgramInfo(raw, CL_PROGRAM_BINARIES, size, into, null_mut())).map(|()| binary)
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {

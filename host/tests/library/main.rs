@@ -2,7 +2,7 @@
 
 mod arguments;
 mod choice;
-mod consumer;
+mod embedding;
 mod native;
 
 use clspawn::{Bundle, Device, Path, Program};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::includes::Included;
-use super::invocation::{self, Invocation};
+use super::invocation::Invocation;
 use super::tools::Toolchain;
 use super::{Compiled, Compiler, Unit};
 use crate::cache::Key;
@@ -67,8 +67,8 @@ pub fn link(units: &[Unit]) -> Result<(Bundle, String), Error> {
 
 fn key(start: Key, (compiler, name, text, folder): Source) -> (Key, Vec<Included>) {
     let Compiler { standard, defines, flags, withdrawn, headers, include_dirs: _ } = compiler;
-    let options = format!("{:?}", (defines, flags, withdrawn, headers));
-    let key = start.with(standard.prelude()).with(invocation::RANGES).with(options);
+    let options = format!("{:?}", (standard, defines, flags, withdrawn, headers));
+    let key = start.with(options);
     let includes = compiler.includes(text, folder);
     let add = |key: Key, file: &Included| key.with(&file.place).with(&file.text);
     (includes.iter().fold(key.with(name).with(text), add), includes)

@@ -19,9 +19,6 @@ const LAST_WITH_TYPED_POINTERS: u32 = 15;
 /// -O2 marks nothing `optnone`, but LLVM's passes would make code that the translator rejects.
 const UNOPTIMISED_LLVM: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];
 
-/// A header that every source is compiled with.
-pub(super) const RANGES: &str = include_str!("ranges.h");
-
 pub(super) struct Invocation<'a> {
     options: &'a Compiler,
     tools: Toolchain,
@@ -42,7 +39,7 @@ impl<'a> Invocation<'a> {
         let withdrawn = options.withdrawn.iter().map(|name| format!("#undef {name}\n"));
         let prelude = options.standard.prelude() + &withdrawn.collect::<String>();
         files::write(&this.scratch_file("prelude.h"), prelude.as_bytes())?;
-        files::write(&this.scratch_file("ranges.h"), RANGES.as_bytes())?;
+        files::write(&this.scratch_file("ranges.h"), include_bytes!("ranges.h"))?;
         for (name, text) in &options.headers {
             this.give(name, text)?;
         }

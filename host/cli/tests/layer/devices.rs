@@ -6,6 +6,7 @@ use opencl3::command_queue::{
     CL_QUEUE_ON_DEVICE, CL_QUEUE_ON_DEVICE_DEFAULT, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
     CommandQueue,
 };
+use opencl3::device::set_default_device_command_queue;
 use opencl3::error_codes::{CL_INVALID_COMMAND_QUEUE, CL_INVALID_DEVICE_QUEUE, CL_INVALID_VALUE};
 use opencl3::kernel::Kernel;
 
@@ -35,7 +36,7 @@ fn a_device_gains_device_enqueue_and_queues_for_it() {
         let other =
             CommandQueue::create_default_with_properties(context, ON_DEVICE, 20_000).unwrap();
         assert_eq!(other.size().unwrap(), 20_000);
-        context.set_default_device_command_queue(device.id(), other.get()).unwrap();
+        set_default_device_command_queue(context.get(), device.id(), other.get()).unwrap();
         assert_eq!(default_queue(), other.get() as usize);
         assert_eq!(code(session.queue_with(CL_QUEUE_ON_DEVICE)), CL_INVALID_VALUE);
 

@@ -24,7 +24,8 @@ fn a_launch_waits_its_turn_and_completes_with_its_descendants() {
         let session = Session::on_pocl();
         let queue = session.queue_with(CL_QUEUE_PROFILING_ENABLE).unwrap();
         let program = session.build(TREE);
-        let plain = session.build("kernel void times(global uint* p, uint n) { *p *= n; }");
+        let plain = session
+            .built(session.source("kernel void times(global uint* p, uint n) { *p *= n; }"), "");
         let [grow, times] = [(&program, "grow"), (&plain, "times")]
             .map(|(program, name)| Kernel::create(program, name).unwrap());
         assert_eq!(code(enqueue(&queue, &grow, &[])), CL_INVALID_KERNEL_ARGS);

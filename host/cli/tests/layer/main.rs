@@ -12,10 +12,10 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
 use opencl3::event::Event;
-use opencl3::kernel::Kernel;
+use opencl3::kernel::{Kernel, create_kernel};
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, ClMem};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, cl_event};
+use opencl3::types::{CL_BLOCKING, cl_event, cl_program};
 
 const POCL: &str = "Portable Computing Language";
 const CL20: &str = "-cl-std=CL2.0";
@@ -32,8 +32,13 @@ fn under_layer(options: &[&str], body: impl FnOnce()) -> Option<String> {
         return None;
     }
     let cache = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_clspawn"));
-    command.arg("exec").args(options).arg("--").arg(std::env::current_exe().unwrap());
+    // A launch that never completes must fail its test, not hang the suite.
+    let mut command = Command::new("timeout");
+    command
+        .args(["120", env!("CARGO_BIN_EXE_clspawn"), "exec"])
+        .args(options)
+        .arg("--")
+        .arg(std::env::current_exe().unwrap());
     command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
     let output = command.env(INSIDE, "1").env("CLSPAWN_CACHE", cache.path()).output().unwrap();
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
@@ -85,7 +90,11 @@ impl Session {
 
     /// What `grow(count, depth)` counts.
     fn count(&self, program: &Program, depth: u32) -> u32 {
-        let (kernel, count) = (Kernel::create(program, "grow").unwrap(), self.zero());
+        self.count_raw(program.get(), depth)
+    }
+
+    fn count_raw(&self, program: cl_program, depth: u32) -> u32 {
+        let (kernel, count) = (Kernel::new(create_kernel(program, c"grow").unwrap()), self.zero());
         launch(&self.queue, &kernel, &count, depth, &[]).unwrap();
         read(&self.queue, &count).unwrap()
     }

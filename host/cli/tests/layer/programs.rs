@@ -1,11 +1,13 @@
 //! Every way to make a program.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_void};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use clspawn_spirv::{Compiler, words};
 use opencl3::error_codes::*;
 use opencl3::kernel::{self, Kernel, create_program_kernels};
-use opencl3::program::{CL_BUILD_ERROR, Program};
+use opencl3::program::{CL_BUILD_ERROR, Program, build_program};
+use opencl3::types::cl_program;
 
 use crate::{CL20, Session, TREE, code, under_layer};
 
@@ -18,11 +20,11 @@ const HEADER: &str = "void add(global uint* count);";
 const CALLEE: &str = "void add(global uint* count) { atomic_add(count, STEP); }";
 
 impl Session {
-    fn source(&self, text: &str) -> Program {
+    pub fn source(&self, text: &str) -> Program {
         Program::create_from_source(&self.context, text).unwrap()
     }
 
-    fn built(&self, mut program: Program, options: &str) -> Program {
+    pub fn built(&self, mut program: Program, options: &str) -> Program {
         let built = program.build(self.context.devices(), options);
         assert_eq!(built, Ok(()), "{}", self.log(&program));
         program
@@ -46,15 +48,11 @@ impl Session {
         program
     }
 
-    fn link(&self, inputs: &[&Program], options: &str) -> Result<Program, i32> {
-        let inputs: Vec<_> = inputs.iter().map(|input| input.get()).collect();
+    fn link(&self, inputs: &[cl_program], options: &str) -> Result<cl_program, i32> {
         let (context, options) = (self.context.get(), CString::new(options).unwrap());
         let (devices, no_data) = (self.context.devices(), std::ptr::null_mut());
         // SAFETY: the devices are the context's.
-        unsafe {
-            opencl3::program::link_program(context, devices, &options, &inputs, None, no_data)
-        }
-        .map(|linked| Program::new(linked, ""))
+        unsafe { opencl3::program::link_program(context, devices, &options, inputs, None, no_data) }
     }
 }
 
@@ -68,7 +66,7 @@ fn the_driver_keeps_what_it_can_build_and_clspawn_takes_the_rest() {
         let session = Session::on_pocl();
         let plain =
             "// no enqueue_kernel here\nkernel void grow(global uint* p, uint n) { *p = n; }";
-        let plain = session.build(plain);
+        let plain = session.built(session.source(plain), "-cl-std=CL3.0");
         assert!(!is_clspawns(&plain));
         assert_eq!(session.count(&plain, 4), 4);
 
@@ -134,12 +132,32 @@ fn logs_kernels_and_arguments_look_as_the_source_has_them() {
             ["in", "float4*"]
         );
         let qualifiers = kernel::CL_KERNEL_ARG_TYPE_CONST | kernel::CL_KERNEL_ARG_TYPE_RESTRICT;
-        assert_eq!(kinds.get_arg_type_qualifier(0), Ok(qualifiers));
+        assert_eq!(kinds.get_arg_type_qualifier(0), Ok(qualifiers.into()));
         assert_eq!(kinds.get_arg_address_qualifier(1), Ok(kernel::CL_KERNEL_ARG_ADDRESS_LOCAL));
         assert_eq!(kinds.get_arg_access_qualifier(2), Ok(kernel::CL_KERNEL_ARG_ACCESS_WRITE_ONLY));
         assert_eq!(kinds.get_compile_work_group_size(devices[0]).unwrap(), [4, 2, 1]);
         assert_eq!(kinds.get_local_mem_size(devices[0]), Ok(32));
         assert_eq!(code(program.build(devices, CL20)), CL_INVALID_OPERATION);
+    });
+}
+
+#[test]
+fn a_build_calls_back_once_whoever_does_it() {
+    extern "C" fn count(_: cl_program, calls: *mut c_void) {
+        // SAFETY: the test passes its counter, which outlives the builds.
+        unsafe { &*calls.cast::<AtomicU32>() }.fetch_add(1, Ordering::Relaxed);
+    }
+    under_layer(&[], || {
+        let (session, calls) = (Session::on_pocl(), AtomicU32::new(0));
+        for (before, source) in (0..).zip([TREE, "kernel void k() {}", "ndrange_t !", "!"]) {
+            let (program, data) = (session.source(source), std::ptr::from_ref(&calls).cast_mut());
+            let devices = session.context.devices();
+            let built =
+                build_program(program.get(), devices, c"-cl-std=CL3.0", Some(count), data.cast());
+            assert_eq!(built.is_ok(), !source.ends_with('!'));
+            assert_eq!(session.log(&program).contains("error"), built.is_err());
+            assert_eq!(calls.load(Ordering::Relaxed), before + 1);
+        }
     });
 }
 
@@ -168,16 +186,16 @@ fn objects_and_libraries_are_linked() {
         let session = Session::on_pocl();
         let caller = session.compiled(session.source(CALLER), "");
         let callee = session.compiled(session.source(CALLEE), "-DSTEP=3");
-        assert_eq!(session.count(&session.link(&[&caller, &callee], "").unwrap(), 5), 15);
-        assert_eq!(session.link(&[&caller], "").err(), Some(CL_LINK_PROGRAM_FAILURE));
+        let count =
+            |inputs: &[_], depth| session.count_raw(session.link(inputs, "").unwrap(), depth);
+        assert_eq!(count(&[caller.get(), callee.get()], 5), 15);
+        assert_eq!(session.link(&[caller.get()], ""), Err(CL_LINK_PROGRAM_FAILURE));
 
-        let (saved, library) =
-            (session.reloaded(&caller), session.link(&[&callee], "-create-library"));
-        assert_eq!(session.count(&session.link(&[&library.unwrap(), &saved], "").unwrap(), 2), 6);
+        let library = session.link(&[callee.get()], "-create-library").unwrap();
+        assert_eq!(count(&[library, session.reloaded(&caller).get()], 2), 6);
 
         let spirv = Compiler::new().define("STEP=7").compile_text("add.cl", CALLEE).unwrap().spirv;
         let from_il = Program::create_from_il(&session.context, &words::to_bytes(&spirv)).unwrap();
-        let linked = session.link(&[&caller, &session.compiled(from_il, "")], "").unwrap();
-        assert_eq!(session.count(&linked, 2), 14);
+        assert_eq!(count(&[caller.get(), session.compiled(from_il, "").get()], 2), 14);
     });
 }

@@ -1,23 +1,19 @@
-//! Building, compiling and linking, by the driver where it can and by the layer where it must.
+//! Building and compiling, by the driver where it can and by the layer where it must.
 //!
 //! The layer takes a program that uses device enqueue, and one for OpenCL C 2.0 or later that the
 //! driver rejects. If it cannot build the second kind either, the driver's verdict stands.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
 use cl3::layer::*;
-use clspawn::Error;
 use clspawn_spirv::{Compiler, Unit};
 
 use super::options::Options;
+use super::request::{Callback, Notify, Request};
 use super::sniff::uses_device_enqueue;
-use super::{Build, Executable, Origin, PROGRAMS, Program, State};
-use crate::boundary::{Id, In, Out, Result, guard, guard_creation, lock};
-use crate::device::{served, served_context};
-use crate::driver::check;
-
-type Notify = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
+use super::{Origin, PROGRAMS, Program, State};
+use crate::boundary::{Id, In, Result, guard, lock};
+use crate::device::served;
 
 /// What diagnostics call a program's source.
 const SOURCE_NAME: &str = "source.cl";
@@ -31,21 +27,20 @@ const OPTIONAL: [(&str, &str); 5] = [
     ("cl_khr_int64_extended_atomics", "cl_khr_int64_extended_atomics"),
 ];
 
+/// How a driver says that it lacks the language version, or something in the source.
+const REJECTIONS: [i32; 4] = [
+    CL_BUILD_PROGRAM_FAILURE,
+    CL_COMPILE_PROGRAM_FAILURE,
+    CL_INVALID_BUILD_OPTIONS,
+    CL_INVALID_COMPILER_OPTIONS,
+];
+
 /// Who builds a program.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 enum Builder {
     Driver,
     DriverOrElseLayer,
     Layer,
-}
-
-/// One call of `clBuildProgram`, `clCompileProgram` or `clLinkProgram`.
-struct Request {
-    context: Id,
-    devices: Vec<Id>,
-    options: String,
-    /// What is to come of it.
-    binary_type: cl_program_binary_type,
 }
 
 pub(crate) extern "C" fn build(
@@ -57,13 +52,13 @@ pub(crate) extern "C" fn build(
     data: Id,
 ) -> i32 {
     guard(|| {
-        let forward = |notify: Notify, data: Id| {
+        let forward = |Callback(notify, data)| {
             call!(clBuildProgram(id, count, devices, options, notify, data))
         };
-        let Some(program) = PROGRAMS.get(id) else { return forward(notify, data) };
+        let Some(program) = PROGRAMS.get(id) else { return forward(Callback(notify, data)) };
         let request =
             program.request(devices.list(count)?, options, CL_PROGRAM_BINARY_TYPE_EXECUTABLE)?;
-        program.make(id, &request, &[], (notify, data), forward)
+        program.make(id, &request, &[], Callback(notify, data), forward)
     })
 }
 
@@ -79,7 +74,7 @@ pub(crate) extern "C" fn compile(
     data: Id,
 ) -> i32 {
     guard(|| {
-        let forward = |notify: Notify, data: Id| {
+        let forward = |Callback(notify, data)| {
             call!(clCompileProgram(
                 id,
                 count,
@@ -92,7 +87,7 @@ pub(crate) extern "C" fn compile(
                 data
             ))
         };
-        let Some(program) = PROGRAMS.get(id) else { return forward(notify, data) };
+        let Some(program) = PROGRAMS.get(id) else { return forward(Callback(notify, data)) };
         let header = |(&id, name): (&Id, &In<u8>)| match &PROGRAMS.get(id)?.origin {
             Origin::Source(text) => Some((name.text(), text.clone())),
             _ => None,
@@ -101,65 +96,8 @@ pub(crate) extern "C" fn compile(
         let headers = headers.map(header).collect::<Option<Vec<_>>>().ok_or(CL_INVALID_PROGRAM)?;
         let object = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
         let request = program.request(devices.list(count)?, options, object)?;
-        program.make(id, &request, &headers, (notify, data), forward)
+        program.make(id, &request, &headers, Callback(notify, data), forward)
     })
-}
-
-pub(crate) extern "C" fn link(
-    context: Id,
-    count: u32,
-    devices: In<Id>,
-    options: In<u8>,
-    input_count: u32,
-    inputs: In<Id>,
-    notify: Notify,
-    data: Id,
-    status: Out<i32>,
-) -> Id {
-    // A failed link still gives a program, for its log.
-    let mut linked = Id::NULL;
-    guard_creation(status, || {
-        let forward = |notify: Notify, data: Id| -> Result<(Id, Result)> {
-            let mut status = 0;
-            let id = driver!(clLinkProgram(
-                context,
-                count,
-                devices,
-                options,
-                input_count,
-                inputs,
-                notify,
-                data,
-                &raw mut status
-            ));
-            Ok((Id::of(id), check(status)))
-        };
-        let outcome;
-        (linked, outcome) = match served_context(context) {
-            None => forward(notify, data)?,
-            Some(all) => {
-                let devices = if count == 0 { all } else { devices.list(count)?.to_owned() };
-                let (options, mut binary_type) =
-                    (options.text(), CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
-                if options.contains("-create-library") {
-                    binary_type = CL_PROGRAM_BINARY_TYPE_LIBRARY;
-                }
-                let request = Request { context, devices, options, binary_type };
-                let result = request.link(inputs.list(input_count)?, || forward(None, Id::NULL))?;
-                call_back(result.0, (notify, data));
-                result
-            }
-        };
-        outcome.map(|()| linked)
-    });
-    linked
-}
-
-fn call_back(program: Id, (notify, data): (Notify, Id)) {
-    if let Some(notify) = notify.filter(|_| program != Id::NULL) {
-        // SAFETY: the program gave the function for this purpose, with these arguments.
-        unsafe { notify(program.raw(), data.raw()) };
-    }
 }
 
 impl Program {
@@ -169,11 +107,16 @@ impl Program {
         }
         let state = lock(&self.state);
         let executable = state.own.as_ref().and_then(|build| build.executable.as_ref());
-        if executable.is_some_and(|executable| Arc::strong_count(executable) > 1) {
-            // It still has kernels.
+        let has_kernels = executable.is_some_and(|executable| Arc::strong_count(executable) > 1);
+        if has_kernels {
             return Err(CL_INVALID_OPERATION);
         }
-        let devices = if devices.is_empty() { &self.devices } else { devices }.to_owned();
+        // A program may build for one device after the other.
+        let built = executable.into_iter().flat_map(|executable| &executable.devices);
+        let is_wanted = |id: &&Id| {
+            devices.is_empty() || devices.contains(id) || built.clone().any(|it| it == *id)
+        };
+        let devices = self.devices.iter().filter(is_wanted).copied().collect();
         Ok(Request { context: self.context, devices, options: options.text(), binary_type })
     }
 
@@ -183,144 +126,75 @@ impl Program {
         id: Id,
         request: &Request,
         headers: &[(String, String)],
-        callback: (Notify, Id),
-        forward: impl FnOnce(Notify, Id) -> Result,
+        callback: Callback,
+        forward: impl FnOnce(Callback) -> Result,
     ) -> Result {
-        let is_build = request.binary_type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-        let failure = if is_build { CL_BUILD_PROGRAM_FAILURE } else { CL_COMPILE_PROGRAM_FAILURE };
-        let (units, builder) = match &self.origin {
-            Origin::Source(text) => request.source_unit(text, headers),
-            Origin::Il(spirv) => (vec![Unit::Spirv(spirv.clone())], Builder::DriverOrElseLayer),
-            Origin::Other if !self.is_hollow => return forward(callback.0, callback.1),
-            Origin::Other if is_build => (lock(&self.state).units.clone(), Builder::Layer),
-            Origin::Other => return Err(CL_INVALID_OPERATION),
+        let (units, builder) = self.inputs(request, headers)?;
+        let fresh = State { units: units.clone(), own: None };
+        let earlier = std::mem::replace(&mut *lock(&self.state), fresh);
+        let rejection = match builder {
+            Builder::Driver => return forward(callback),
+            Builder::DriverOrElseLayer => match forward(Callback::NONE) {
+                Err(status) if REJECTIONS.contains(&status) => Some(status),
+                outcome => return outcome.inspect(|()| callback.call(id)),
+            },
+            Builder::Layer => None,
         };
-        let earlier =
-            std::mem::replace(&mut *lock(&self.state), State { units: units.clone(), own: None });
-        if builder == Builder::Driver {
-            return forward(callback.0, callback.1);
-        }
-        let by_driver =
-            (builder < Builder::Layer && !self.is_hollow).then(|| forward(None, Id::NULL));
-        let outcome = match by_driver {
-            Some(outcome)
-                if outcome != Err(failure)
-                    && outcome != Err(CL_INVALID_BUILD_OPTIONS)
-                    && outcome != Err(CL_INVALID_COMPILER_OPTIONS) =>
-            {
-                outcome
-            }
-            _ => {
-                let loaded =
-                    earlier.own.and_then(|build| build.executable).filter(|_| units.is_empty());
-                let build = request.carry_out(&units, loaded);
-                let succeeded = build.status == CL_BUILD_SUCCESS;
-                lock(&self.state).own = (succeeded || by_driver.is_none()).then_some(build);
-                if succeeded { Ok(()) } else { by_driver.unwrap_or(Err(failure)) }
-            }
+        let build = request.carry_out(&units, earlier.own.and_then(|build| build.executable));
+        let outcome = match rejection {
+            _ if build.succeeded() => Ok(()),
+            Some(status) => Err(status),
+            None if request.wants_executable() => Err(CL_BUILD_PROGRAM_FAILURE),
+            None => Err(CL_COMPILE_PROGRAM_FAILURE),
         };
-        call_back(id, callback);
+        lock(&self.state).own = (build.succeeded() || rejection.is_none()).then_some(build);
+        callback.call(id);
         outcome
     }
-}
 
-impl Request {
-    fn source_unit(&self, text: &str, headers: &[(String, String)]) -> (Vec<Unit>, Builder) {
-        let Options { compiler, is_modern } = Options::parse(&self.options);
-        let add = |compiler: Compiler, (name, text): &(String, String)| compiler.header(name, text);
-        // Of two headers with one name, the first counts.
-        let mut compiler = headers.iter().rev().fold(compiler, add);
-        let is_served = self.devices.iter().any(|&device| served(device).is_some());
-        let builder = match is_modern && is_served {
-            false => Builder::Driver,
-            true if compiler.may_see(text, uses_device_enqueue) => Builder::Layer,
-            true => Builder::DriverOrElseLayer,
-        };
-        for (name, extension) in OPTIONAL {
-            let lacks = |&id: &Id| served(id).is_some_and(|info| !info.has_extension(extension));
-            // A source that never asks stays one entry in the cache for all devices.
-            if self.devices.iter().any(lacks) && compiler.may_see(text, |text| text.contains(name))
-            {
-                compiler = compiler.without(name);
+    fn inputs(
+        &self,
+        request: &Request,
+        headers: &[(String, String)],
+    ) -> Result<(Vec<Unit>, Builder)> {
+        let builder = if self.is_hollow { Builder::Layer } else { Builder::DriverOrElseLayer };
+        Ok(match &self.origin {
+            Origin::Source(text) => source_unit(request, text, headers),
+            Origin::Il(spirv) => (vec![Unit::Spirv(spirv.clone())], builder),
+            Origin::Other if request.wants_executable() => {
+                (lock(&self.state).units.clone(), builder)
             }
-        }
-        let (name, text) = (SOURCE_NAME.to_owned(), text.to_owned());
-        (vec![Unit::Source { compiler, name, text }], builder)
-    }
-
-    /// The layer's own build of `units`, or of a binary that was `loaded`.
-    fn carry_out(&self, units: &[Unit], loaded: Option<Arc<Executable>>) -> Build {
-        let attempt = || -> std::result::Result<_, Error> {
-            let (bundle, warnings) = match &loaded {
-                Some(executable) => (executable.bundle.clone(), String::new()),
-                None => clspawn_spirv::link(units)?,
-            };
-            if self.binary_type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE {
-                return Ok((None, warnings));
-            }
-            let executable = Executable::new(bundle, self.context, &self.devices);
-            executable.build(&self.devices).map(|()| (Some(Arc::new(executable)), warnings))
-        };
-        let (status, binary_type, (executable, log)) = match attempt() {
-            Ok(made) => (CL_BUILD_SUCCESS, self.binary_type, made),
-            Err(error) => {
-                (CL_BUILD_ERROR, CL_PROGRAM_BINARY_TYPE_NONE, (loaded, error.to_string()))
-            }
-        };
-        Build { status, options: self.options.clone(), log, binary_type, executable }
-    }
-
-    /// The linked program and the outcome. `forward` has the driver do it.
-    fn link(
-        self,
-        inputs: &[Id],
-        forward: impl FnOnce() -> Result<(Id, Result)>,
-    ) -> Result<(Id, Result)> {
-        let (mut units, mut is_complete, mut is_own) = (Vec::new(), true, false);
-        for program in inputs.iter().map(|&id| PROGRAMS.get(id)) {
-            let state = program.as_ref().map(|program| lock(&program.state));
-            is_complete &= state.as_ref().is_some_and(|state| !state.units.is_empty());
-            is_own |= state.as_ref().is_some_and(|state| state.own.is_some());
-            units.extend(state.iter().flat_map(|state| state.units.clone()));
-        }
-        if !is_own {
-            let (id, outcome) = forward()?;
-            if outcome.is_ok() && is_complete {
-                let state = State { units, own: None };
-                Program::register(self.context, self.devices, Some(id), Origin::Other, state)?;
-                return Ok((id, outcome));
-            }
-            // Some drivers notice only now that they lack a function of OpenCL C 2.0.
-            let is_worth_trying = outcome == Err(CL_LINK_PROGRAM_FAILURE) && is_complete;
-            let build = is_worth_trying.then(|| self.carry_out(&units, None));
-            let Some(build) = build.filter(|build| build.status == CL_BUILD_SUCCESS) else {
-                return Ok((id, outcome));
-            };
-            if id != Id::NULL {
-                call!(clReleaseProgram(id))?;
-            }
-            return self.linked(units, build);
-        }
-        let build = match is_complete {
-            true => self.carry_out(&units, None),
-            false => Build {
-                status: CL_BUILD_ERROR,
-                options: self.options.clone(),
-                log: DRIVER_BINARY.to_owned(),
-                binary_type: CL_PROGRAM_BINARY_TYPE_NONE,
-                executable: None,
-            },
-        };
-        self.linked(units, build)
-    }
-
-    fn linked(self, units: Vec<Unit>, build: Build) -> Result<(Id, Result)> {
-        let outcome =
-            (build.status == CL_BUILD_SUCCESS).then_some(()).ok_or(CL_LINK_PROGRAM_FAILURE);
-        let state = State { units, own: Some(build) };
-        Ok((Program::register(self.context, self.devices, None, Origin::Other, state)?, outcome))
+            Origin::Other => return Err(CL_INVALID_OPERATION),
+        })
     }
 }
 
-const DRIVER_BINARY: &str = "an input is not compiled, or comes from a driver's own binary, \
-    which cannot be linked with code that uses device enqueue: compile it from its source";
+fn source_unit(
+    request: &Request,
+    text: &str,
+    headers: &[(String, String)],
+) -> (Vec<Unit>, Builder) {
+    let Options { compiler, is_modern } = Options::parse(&request.options);
+    let add = |compiler: Compiler, (name, text): &(String, String)| compiler.header(name, text);
+    // Of two headers with one name, the first counts.
+    let mut compiler = headers.iter().rev().fold(compiler, add);
+    let devices: Vec<_> = request.devices.iter().filter_map(|&device| served(device)).collect();
+    let builder = match is_modern && !devices.is_empty() {
+        false => Builder::Driver,
+        true if compiler.may_see(text, uses_device_enqueue) => Builder::Layer,
+        true => Builder::DriverOrElseLayer,
+    };
+    // A program of OpenCL C 1.2 matters only if it is an object that may be linked with ours.
+    if builder == Builder::Driver && request.wants_executable() {
+        return (Vec::new(), builder);
+    }
+    for (name, extension) in OPTIONAL {
+        let is_lacking = devices.iter().any(|device| !device.has_extension(extension));
+        // A source that never asks stays one entry in the cache for all devices.
+        if is_lacking && compiler.may_see(text, |text| text.contains(name)) {
+            compiler = compiler.without(name);
+        }
+    }
+    let (name, text) = (SOURCE_NAME.to_owned(), text.to_owned());
+    (vec![Unit::Source { compiler, name, text }], builder)
+}

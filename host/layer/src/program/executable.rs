@@ -23,9 +23,9 @@ impl Executable {
         Self { bundle, context, devices: devices.to_owned(), loaded: Mutex::default() }
     }
 
-    /// Loads the program for each of `devices`, and checks that every kernel can be lowered, so
+    /// Loads the program for each device, and checks that every kernel can be lowered, so
     /// that what cannot run is in the build log.
-    pub(super) fn build(&self, devices: &[Id]) -> Result<(), Error> {
+    pub(super) fn build(&self) -> Result<(), Error> {
         let checked = Key::new("lowers").with(bytemuck::cast_slice(self.bundle.spirv()));
         if checked.load().is_none() {
             let program = lower::Program::read(self.bundle.spirv())?;
@@ -34,7 +34,7 @@ impl Executable {
             }
             checked.store(&[]);
         }
-        for &id in devices {
+        for &id in &self.devices {
             let device = open(self.context, id)?;
             lock(&self.loaded).insert(id, (Program::load(&device, &self.bundle)?, device));
         }

@@ -4,7 +4,9 @@ mod binary;
 mod build;
 mod executable;
 mod info;
+mod link;
 mod options;
+mod request;
 mod sniff;
 
 use std::sync::{Arc, Mutex};
@@ -14,9 +16,10 @@ use clspawn_spirv::needs::launches_kernels;
 use clspawn_spirv::{Unit, words};
 
 use self::binary::Binary;
-pub(crate) use self::build::{build, compile, link};
+pub(crate) use self::build::{build, compile};
 pub(crate) use self::executable::Executable;
 pub(crate) use self::info::{get_build_info, get_info};
+pub(crate) use self::link::link;
 use crate::boundary::{Id, In, Out, Result, guard, guard_creation, lock};
 use crate::device::{served, served_context};
 use crate::registry::Registry;
@@ -40,7 +43,7 @@ enum Origin {
     Other,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct State {
     /// What a link needs of a compiled object or a library, even if the driver made it.
     units: Vec<Unit>,
@@ -55,6 +58,12 @@ struct Build {
     log: String,
     binary_type: cl_program_binary_type,
     executable: Option<Arc<Executable>>,
+}
+
+impl Build {
+    fn succeeded(&self) -> bool {
+        self.status == CL_BUILD_SUCCESS
+    }
 }
 
 impl Program {
@@ -82,8 +91,7 @@ impl Program {
 /// What kernels are made from, or none if they are the driver's affair.
 pub(crate) fn executable(program: Id) -> Result<Option<Arc<Executable>>> {
     let Some(program) = PROGRAMS.get(program) else { return Ok(None) };
-    let built =
-        |build: &Build| build.executable.clone().filter(|_| build.status == CL_BUILD_SUCCESS);
+    let built = |build: &Build| build.executable.clone().filter(|_| build.succeeded());
     let state = lock(&program.state);
     state.own.as_ref().map(|build| built(build).ok_or(CL_INVALID_PROGRAM_EXECUTABLE)).transpose()
 }

@@ -15,12 +15,15 @@ const WORDS: [&str; 11] = [
     "ndrange_t",
 ];
 
+/// Places where `^` cannot be an exclusive or.
+const BLOCKS: [&str; 4] = ["^{", "(^", "=^", ",^"];
+
 /// Whether `source`, outside its comments, names a part of device enqueue or has a block.
 pub(super) fn uses_device_enqueue(source: &str) -> bool {
     let code = without_comments(source);
     let mut words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
     let dense: String = code.split_whitespace().collect();
-    words.any(|word| WORDS.contains(&word)) || dense.contains("^{") || dense.contains("(^")
+    words.any(|word| WORDS.contains(&word)) || BLOCKS.iter().any(|start| dense.contains(start))
 }
 
 fn without_comments(mut source: &str) -> String {
@@ -52,6 +55,7 @@ mod tests {
         for (source, expected) in [
             ("enqueue_kernel(q, f, r, b);", true),
             ("void (^ block)(void);", true),
+            ("Step step = ^(int n) { return n; };", true),
             ("#ifdef __opencl_c_device_enqueue", true),
             ("printf(\"/*\"); c = '\"';\nndrange_t r; /* */", true),
             ("// enqueue_kernel\n/* ndrange_t */ my_enqueue_kernel(a ^(b / c));", false),
