@@ -4,6 +4,6 @@
 
 kernel void add(global float* global* arrays, global const uint* lengths, global const uint2* tiles,
                 float by) {
-    uint2 tile = tiles[get_global_id(0) / TILE_ITEMS];
-    add_to_tile(arrays[tile.x], lengths[tile.x], tile.y, by);
+    uint2 tile = tiles[get_global_id(1)];
+    add_to_tile(arrays[tile.x], lengths[tile.x], tile.y, get_global_id(0), by);
 }

@@ -3,13 +3,12 @@
 #define TILE_ITEMS 256
 #define TILE_LENGTH (TILE_ITEMS * 16)
 
-static void add_to_tile(global float* array, ulong length, uint tile, float by) {
-    uint item = get_global_id(0) % TILE_ITEMS;
+static void add_to_tile(global float* array, ulong length, uint tile, size_t item, float by) {
     ulong start = (ulong)tile * TILE_LENGTH;
     global float4* vectors = (global float4*)(array + start);
     if (start + TILE_LENGTH > length) {
         uint rest = length - start;
-        for (uint i = item; i < rest / 4; i += TILE_ITEMS) vectors[i] += by;
+        for (size_t i = item; i < rest / 4; i += TILE_ITEMS) vectors[i] += by;
         if (item < rest % 4) array[length - 1 - item] += by;
         return;
     }

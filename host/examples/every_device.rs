@@ -2,7 +2,7 @@
 //!
 //! Run it with `cargo xtask exec -- cargo run --example every_device`.
 
-use clspawn::{Bundle, Compiler, DeviceGroup, Merge};
+use clspawn::{Compiler, DeviceGroup, Merge};
 
 const SOURCE: &str = "
 kernel void collatz(global uint* steps, global uint* longest) {
@@ -20,7 +20,7 @@ pub fn main() -> Result<(), Box<dyn std::error::Error>> {
     {
         group = DeviceGroup::new(halves)?;
     }
-    let bundle = Bundle::from_compiled(Compiler::new().compile_text("collatz.cl", SOURCE)?)?;
+    let (bundle, _warnings) = Compiler::new().bundle_text("collatz.cl", SOURCE)?;
     let program = group.load(&bundle)?;
 
     let (mut steps, mut longest) = (vec![0_u32; 1_000_000], [0_u32]);

@@ -3,7 +3,7 @@
 //!
 //! Run it with `cargo xtask exec -- cargo run --example many_buffers`.
 
-use clspawn::{Bundle, Compiler, Device, Program};
+use clspawn::{Compiler, Device, Program};
 
 const SOURCE: &str = "
 kernel void normalise(global float* global* signals, global const uint* lengths) {
@@ -19,7 +19,7 @@ kernel void invert(global float* signal) { signal[get_global_id(0)] *= -1; }";
 
 pub fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = Device::best()?;
-    let bundle = Bundle::from_compiled(Compiler::new().compile_text("signals.cl", SOURCE)?)?;
+    let (bundle, _warnings) = Compiler::new().bundle_text("signals.cl", SOURCE)?;
     let program = Program::load(&device, &bundle)?;
 
     let ramp = |length| (1..=length).map(|sample| sample as f32).collect::<Vec<_>>();

@@ -10,6 +10,8 @@ kernel void compute(global float* out, uint rounds) {
     Vector chains[CHAINS];
     #pragma unroll
     for (int i = 0; i < CHAINS; i++) chains[i] = lanes.all + (float)i;
+    // PoCL turns a loop of one length for all inside out, and then keeps the chains in memory.
+    rounds += get_global_id(0) >> 40;
     for (uint round = 0; round < rounds; round++) {
         #pragma unroll
         for (int i = 0; i < CHAINS; i++) chains[i] = chains[i] * 0.999f + 1.0f;

@@ -73,7 +73,7 @@ impl NdRange {
 mod tests {
     use super::*;
     use crate::watch::Watch;
-    use crate::{Bundle, Compiler, Device, Path, Program};
+    use crate::{Compiler, Device, Path, Program};
 
     /// A group decides by speed who runs what, so only this is sure to reach every runtime and path.
     #[test]
@@ -84,10 +84,10 @@ mod tests {
             enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1),
                            ^{ *own += seen; });
         }";
-        let bundle = Bundle::from_compiled(Compiler::new().compile_text("k.cl", source).unwrap());
+        let (bundle, _) = Compiler::new().bundle_text("k.cl", source).unwrap();
         let expected: Vec<u32> = (0..55).map(|i| 1 + i / 5 % 3 + 10 * (i / 5 + 1)).collect();
         for device in Device::all().unwrap() {
-            let program = Program::load(&device, bundle.as_ref().unwrap()).unwrap();
+            let program = Program::load(&device, &bundle).unwrap();
             for path in Path::CONCRETE.into_iter().filter(|&p| device.eligibility(p).is_eligible())
             {
                 let out = device.zeros::<u32>(55).unwrap();

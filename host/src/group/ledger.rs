@@ -8,6 +8,8 @@ use super::pace::{Capacity, LEADING_SHARE, Pace, Situation};
 
 /// An idle device repeats another's chunk once that has taken this many times what it would need.
 const PATIENCE: f64 = 2.0;
+/// Chunks are multiples of this, or else powers of two.
+const ROUND_SIZE: usize = 256;
 /// What a device that has run nothing yet is assumed to need for a small chunk, or to
 /// get ready.
 const UNKNOWN_SECONDS: f64 = 0.25;
@@ -93,9 +95,7 @@ impl Ledger {
             Some(_) if !self.unclaimed.is_empty() => {
                 return Claim::Wait(Some(now + UNKNOWN_SECONDS));
             }
-            _ => {
-                (pace.next_size(&self.situation(device, now)) as usize).clamp(1, self.total.max(1))
-            }
+            _ => self.rounded(pace.next_size(&self.situation(device, now))),
         };
         let indices = match self.unclaimed.pop() {
             Some(Range { start, end }) => {
@@ -138,6 +138,15 @@ impl Ledger {
 
     pub fn working(&self) -> impl Iterator<Item = &Account> {
         self.accounts.iter().filter(|account| account.standing == Standing::Working)
+    }
+
+    /// A driver that chooses the group size wants one that divides the chunk, and fills its vectors.
+    fn rounded(&self, size: f64) -> usize {
+        let size = (size as usize).min(self.total).max(1);
+        match size >= self.unclaimed_indices() {
+            true => size,
+            false => size - size % ROUND_SIZE.min(1 << size.ilog2()),
+        }
     }
 
     fn held(&self) -> impl Iterator<Item = &(Range<usize>, f64)> {

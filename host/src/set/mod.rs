@@ -170,7 +170,7 @@ impl<T> std::fmt::Debug for BufferSet<T> {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Bundle, Compiler, Device, DeviceInfo, Error, Program};
+    use crate::{Compiler, Device, DeviceInfo, Error, Program};
 
     /// The real limits are gigabytes, and on some runtimes all of the memory.
     #[test]
@@ -178,7 +178,7 @@ mod tests {
         let source = "kernel void k(global int* global* arrays) {
             arrays[get_global_id(1)][get_global_id(0)] += get_global_id(1);
         }";
-        let bundle = Bundle::from_compiled(Compiler::new().compile_text("k.cl", source).unwrap());
+        let (bundle, _) = Compiler::new().bundle_text("k.cl", source).unwrap();
         for real in Device::all().unwrap() {
             let info = DeviceInfo { max_allocation: 1 << 20, ..real.info().clone() };
             let device = Device::new(real.index(), real.0.id, info);
@@ -186,7 +186,7 @@ mod tests {
             let slabs: Vec<_> = set.members.slabs().map(|slab| slab.memory.size()).collect();
             assert!(slabs.len() == 6 && slabs.iter().all(|&size| size <= 1 << 20), "{slabs:?}");
 
-            let program = Program::load(&device, bundle.as_ref().unwrap()).unwrap();
+            let program = Program::load(&device, &bundle).unwrap();
             program.kernel("k").unwrap().arg(&set).run([2, set.len()]).unwrap();
             for (index, member) in (0..).zip(set.read_all().unwrap()) {
                 assert_eq!(member[..3], [7 + index, 7 + index, 7], "{device}");

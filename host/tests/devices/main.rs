@@ -9,7 +9,7 @@ mod sets;
 use clspawn::{Bundle, Compiler, Device, DeviceKind, Path};
 
 fn compile(source: &str) -> Bundle {
-    Bundle::from_compiled(Compiler::new().compile_text("test.cl", source).unwrap()).unwrap()
+    Compiler::new().bundle_text("test.cl", source).unwrap().0
 }
 
 fn devices() -> Vec<Device> {

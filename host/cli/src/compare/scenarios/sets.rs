@@ -87,7 +87,7 @@ fn as_a_set(trial: &Trial) -> Result<Measured> {
     let (lengths, tiles) = (set.lengths::<u32>()?, set.tiles(TILE_LENGTH)?);
     let add_one = || {
         let launch = program.kernel("add")?.arg(&set).arg(&lengths).arg(&tiles).arg(1.0_f32);
-        Ok((&launch.run(tiles.len() * TILE_ITEMS)?).into())
+        Ok((&launch.run([TILE_ITEMS, tiles.len()])?).into())
     };
     measure(trial, &initial, add_one, || Ok(set.read_all()?))
 }
@@ -97,7 +97,7 @@ fn with_the_driver(trial: &Trial, lengths: &[usize]) -> Result<Measured> {
     let program = bare.build(&format!(
         "{}
         kernel void add(global float* array, uint length, float by) {{
-            add_to_tile(array, length, get_global_id(0) / TILE_ITEMS, by);
+            add_to_tile(array, length, get_group_id(0), get_local_id(0), by);
         }}",
         header("sets_tile.h")?
     ))?;
