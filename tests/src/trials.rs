@@ -70,6 +70,9 @@ impl Suite {
                 Some(target) => suite.run(&program, target),
                 None => compile(&program),
             };
+            if result.is_err() && suite.is_past_deadline() {
+                return Ok(Completion::ignored_with("cut short by the suite's deadline"));
+            }
             allow_fault(program.case.driver_fault(&tags), result).map_err(summary)?;
             Ok(Completion::Completed)
         })

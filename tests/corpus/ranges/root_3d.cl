@@ -7,6 +7,7 @@
 //! checks 30 * (60 + 60*2)
 //! launches 60
 //! foreign
+//! exclude llvm15-O2: its translator rejects `freeze`
 #include "../check.h"
 #include "geometry.h"
 

@@ -2,9 +2,9 @@
 
 use rspirv::spirv::{Dim, FPRoundingMode};
 
-use super::Writer;
 use super::expressions::to_type;
 use super::names::{rounding_suffix, signed_name, space_name, type_name, width};
+use super::{Writer, detours};
 use crate::emit::std_pointee;
 use crate::ir::{
     CONSTANT_SAMPLER, ImageOp, ImageType, Inst, Opcode, Scalar, Space, StdOp, Ty, Value,
@@ -64,6 +64,10 @@ impl Writer<'_> {
             }
             _ => bare.to_owned(),
         };
+        if op == printf {
+            // Integers have lost their signs, and not every driver heeds `-w`.
+            self.declarations.insert(r#"#pragma clang diagnostic ignored "-Wformat""#.to_owned());
+        }
         let args = inst.args.iter().enumerate().map(|(index, &arg)| match (arg, self.ty(arg)) {
             (Value::Global(global, Space::Constant), _) if op == printf => {
                 string_literal(&self.lowered.module.globals[global as usize].bytes)
@@ -80,7 +84,7 @@ impl Writer<'_> {
             }
             _ => self.value(arg),
         });
-        let call = format!("{name}({})", args.collect::<Vec<_>>().join(", "));
+        let call = detours::call(op, &name, inst.ty, &args.collect::<Vec<_>>());
         if matches!(inst.ty, Ty::Num(Scalar::Int(_), _)) { to_type(inst.ty, &call) } else { call }
     }
 

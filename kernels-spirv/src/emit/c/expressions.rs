@@ -1,7 +1,7 @@
 //! Operands, operators and conversions.
 
-use super::Writer;
 use super::names::{rounding_suffix, signed_name, type_name};
+use super::{Writer, detours};
 use crate::ir::{Inst, Op, Opcode, Scalar, Ty, Value};
 
 /// How a binary operator reads its operands.
@@ -128,6 +128,12 @@ impl Writer<'_> {
                     signed_name(inst.ty)
                 } else {
                     name.clone()
+                };
+                let (value, rounding) = match self.ty(args[0]) {
+                    from if from.is_float() && !inst.ty.is_float() => {
+                        (detours::whole_number(value, from, rounding, saturate), None)
+                    }
+                    _ => (value, rounding),
                 };
                 if !saturate && rounding.is_none() && inst.ty.lanes() == 1 {
                     return format!("({name})({to}){value}");
