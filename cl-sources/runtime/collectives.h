@@ -2,8 +2,16 @@
 
 static uint group_items(void) { return ITEM->local_size.x * ITEM->local_size.y * ITEM->local_size.z; }
 
+// Item. Its group's local memory.
+local uchar* clspawn_arena(void) {
+  return clspawn_arena_start() + (ITEM->slot - ITEM->local_linear_id) * clspawn_setting(Setting_ArenaPerSlot);
+}
+
 // This group's words, one for each item.
-static global ulong* exchange(void) { return AREA(ulong, Exchange) + (ITEM->slot - ITEM->local_linear_id); }
+static ulong* exchange(void) {
+  if (clspawn_setting(Setting_Direct)) return (local ulong*)(clspawn_arena() + clspawn_setting(Setting_ArenaBytes));
+  return AREA(ulong, Exchange) + (ITEM->slot - ITEM->local_linear_id);
+}
 
 #define COMBINE(a, b) (how == Combine_Add ? (a) + (b) : (how == Combine_Min) == ((b) < (a)) ? (b) : (a))
 #define COMBINE_FLOATS(a, b) (how == Combine_Add ? (a) + (b) : how == Combine_Min ? fmin(a, b) : fmax(a, b))

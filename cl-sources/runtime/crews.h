@@ -28,7 +28,8 @@ static global uint4* offer_of(uint worker, uint generation) {
 
 // The record that the worker holds.
 static global uint4* held_record(void) {
-  return in_crew() && (WORKER->meetings & RUNS_OFFER) ? offer_of(WORKER->meetings >> 3, GENERATION + 1) : AREA(uint4, Held);
+  bool runs_offer = in_crew() && (WORKER->meetings & RUNS_OFFER);
+  return runs_offer ? offer_of(WORKER->meetings >> 3, GENERATION + 1) : AREA(uint4, Held);
 }
 
 // A crew's pieces are not split again, so they must be short.
@@ -45,8 +46,9 @@ static void arrive_at_meeting(void) {
   uint children = WORKER->top - WORKER->base, tally = children ? 1 + 2 * TALLY_CHILD : 1;
   if (children == 1) {
     global Header* child = (global Header*)stack_record(WORKER->base);
-    bool busies_crew = child->end / CREW_SIZE >= greater(WIDTH, grain_of(child->task) / 8) / 4;
-    if ((child->task & TASK_DEFERS) && !(EVENTS && child->owner) && busies_crew && suits_crew(child->task, child->end, CREW_SIZE)) {
+    bool busies_crew = child->end >= CREW_SIZE * (greater(WIDTH, grain_of(child->task) / 8) / 4);
+    bool is_link = (child->task & TASK_DEFERS) && !(EVENTS && child->owner);
+    if (is_link && busies_crew && suits_crew(child->task, child->end, CREW_SIZE)) {
       copy_record(offer_of(STATE->identity, GENERATION), (global uint4*)child);
       tally = 1 + TALLY_CHILD + (STATE->identity << TALLY_OFFERER_SHIFT);
     }
@@ -93,9 +95,11 @@ static bool meet_crew(void) {
   drop_to_base();
   worker->meetings = (GENERATION + 1) % 4 | RUNS_OFFER | tally >> TALLY_OFFERER_SHIFT << 3;
   global Header* next = (global Header*)held_record();
-  uint size = piece_size(next->end, CREW_SIZE, next->pitch);
-  worker->cursor = lesser(CREW_SEAT * size, next->end);
-  worker->limit = lesser(worker->cursor + size, next->end);
+  if (next->end != worker->crew_slots || next->pitch != 1)
+    worker->piece = piece_size(next->end, CREW_SIZE, next->pitch);
+  worker->crew_slots = next->pitch == 1 ? next->end : 0;
+  worker->cursor = lesser(CREW_SEAT * worker->piece, next->end);
+  worker->limit = lesser(worker->cursor + worker->piece, next->end);
   worker->phase = Phase_Holding;
   return true;
 }

@@ -11,6 +11,8 @@ uint clspawn_root_task(void);
 #define RESUMES clspawn_setting(Setting_Resumes)
 #define DEFERS clspawn_setting(Setting_Defers)
 #define EVENTS clspawn_setting(Setting_Events)
+#define PRIVATE_EVENTS clspawn_setting(Setting_PrivateEvents)
+#define SPRINTS clspawn_setting(Setting_Sprints)
 #define PROFILES clspawn_setting(Setting_Profiles)
 #define RECORD_QUADS clspawn_setting(Setting_RecordQuads)
 
@@ -29,6 +31,10 @@ void clspawn_store_record(global uint4* to);
 
 // Calls the copy of `clspawn_run_items` that was made for this task.
 uint clspawn_dispatch(uint task_index, uint first, uint end, uint pass);
+// The same for a record that an item wrote, which so is never the root's.
+uint clspawn_dispatch_child(uint task_index, uint first, uint end, uint pass);
+// The same for `clspawn_run_step`.
+void clspawn_dispatch_step(uint task_index, uint seat, uint members);
 
 // In such a copy: the task's word, a field of its range, and its code.
 uint clspawn_task(void);
@@ -49,5 +55,8 @@ void clspawn_group_fence(void);
 void clspawn_lane_barrier(void);
 uint clspawn_acquire(const global uint* word);
 uint clspawn_lane(void);
-uint clspawn_global_id(uint dimension);
+ulong clspawn_own_id(uint built_in, uint dimension);
 ulong clspawn_clock(void);
+
+// SPIR-V's numbers for the built-in variables.
+enum { OWN_GROUP_SIZE = 25, OWN_GROUP_ID = 26, OWN_LOCAL_ID = 27, OWN_GLOBAL_ID = 28 };

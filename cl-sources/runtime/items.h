@@ -22,7 +22,7 @@ static Triple unflatten(uint index, Triple box, bool line, bool plane) {
 
 // Lane. Steps through the ids with no division, and a row at a time where a lane is a whole core.
 static uint run_ungrouped(uint first, uint end, uint pass, bool line, bool plane) {
-  Triple size = ITEM->range.size;
+  Triple size = ITEM->groups;
   Triple at = unflatten(first, size, line, plane), step = unflatten(WIDTH, size, line, plane);
   uint waits = 0;
   ROLLED for (uint i = first; i < end;) {
@@ -30,8 +30,9 @@ static uint run_ungrouped(uint first, uint end, uint pass, bool line, bool plane
     do {
       ITEM->id = (Triple){at.x + k, at.y, at.z};
       ITEM->slot = LANE + (i - first) + k;
-      waits |= run_item(pass);
+      if (line || !pads_rows(clspawn_task()) || at.x < ITEM->range.size.x) waits |= run_item(pass);
     } while (WIDTH == 1 && ++k < row);
+    if (pass == Pass_Only) break;
     i += row * WIDTH;
     at = (Triple){at.x + row * step.x, at.y + step.y, at.z + step.z};
     if (!line && at.x >= size.x) at.x -= size.x, at.y++;
@@ -64,7 +65,9 @@ static uint run_grouped(uint first, uint end, uint pass, bool line, bool plane) 
         clspawn_whole_body();
       else
         waits |= run_item(pass);
+      if (pass == Pass_Only) break;
     }
+    if (pass == Pass_Only) break;
     // On to this lane's first slot in a later group.
     i = group_start + linear;
     if (linear < pitch) i += divide_up(pitch - linear, WIDTH) * WIDTH;
@@ -83,22 +86,22 @@ static Range task_range(void) {
                  clspawn_range(10)};
 }
 
-// In `RECORD` only: its `join` is this plus the entry of `Control.direct` that it goes to.
+// In `RECORD` only: its `join` is this plus the entry of `Status.direct` that it goes to.
 #define FOR_THE_HOST 0x40000000u
 
 // Lane. Hands the launch in `RECORD` to the host.
 static uint export_launch(void) {
-  global Direct* direct = &STATE->control->direct[RECORD->join - FOR_THE_HOST];
+  uint entry = RECORD->join - FOR_THE_HOST;
   Triple size = ITEM->range.size;
-  *(global uint4*)direct = (uint4)(size.x, size.y, size.z, RECORD->task);
-  clspawn_store_record((global uint4*)direct->record);
+  *(global uint4*)&STATE->control->status.direct[entry] = (uint4)(size.x, size.y, size.z, RECORD->task);
+  clspawn_store_record((global uint4*)STATE->control->direct_records[entry]);
   return 0;
 }
 
 // Lane. Runs every `WIDTH`th slot of `RECORD` from `first`. The compiler copies it for each task.
 uint clspawn_run_items(uint first, uint end, uint pass) {
   uint task = clspawn_task();
-  if (!(task & TASK_RESUMABLE) && pass != Pass_First) return 0;
+  if (!(task & TASK_RESUMABLE) && (pass == Pass_Retry || pass == Pass_Onward)) return 0;
   ITEM->range = task_range();
   if ((task & TASK_DIRECT) && task != clspawn_root_task() && RECORD->join) return LANE == 0 ? export_launch() : 0;
   Grid grid = grid_of(&ITEM->range, task);
@@ -106,7 +109,8 @@ uint clspawn_run_items(uint first, uint end, uint pass) {
   ITEM->groups = grid.groups;
   if (EVENTS) ITEM->owner = RECORD->owner;
   bool plane = ITEM->range.size.z == 1, line = plane && ITEM->range.size.y == 1;
-  return task & TASK_GROUPED ? run_grouped(first, end, pass, line, plane) : run_ungrouped(first, end, pass, line, plane);
+  if (task & TASK_GROUPED) return run_grouped(first, end, pass, line, plane);
+  return run_ungrouped(first, end, pass, line, plane);
 }
 
 #define ALONG(triple) (dimension == 0 ? (triple).x : dimension == 1 ? (triple).y : (triple).z)
@@ -118,7 +122,10 @@ ulong clspawn_query(uint query, uint dimension) {
   switch (query) {
     case Query_Dimensions: return range->dimensions;
     case Query_GlobalSize: return ALONG(range->size);
-    case Query_GlobalId: return offset + ALONG(ITEM->id);
+    case Query_GlobalId:
+      if (!clspawn_setting(Setting_Direct)) return offset + ALONG(ITEM->id);
+      // A CPU driver vectorises only what it sees to follow its own id.
+      return clspawn_own_id(OWN_GLOBAL_ID, dimension) + (clspawn_task() == clspawn_root_task() ? 0 : offset);
     case Query_GlobalOffset: return offset;
     case Query_GlobalLinearId: return (ITEM->id.z * range->size.y + ITEM->id.y) * range->size.x + ITEM->id.x;
     case Query_LocalSize: return ALONG(ITEM->local_size);
@@ -132,11 +139,7 @@ ulong clspawn_query(uint query, uint dimension) {
   }
 }
 
-// Item. Its group's local memory, its saved values and its addressable private memory.
-local uchar* clspawn_arena(void) {
-  return clspawn_arena_start() + (ITEM->slot - ITEM->local_linear_id) * clspawn_setting(Setting_ArenaPerSlot);
-}
-
+// Item. Its saved values and its addressable private memory.
 global uchar* clspawn_frame_values(void) {
   return AREA(uchar, FrameValues) + ITEM->slot * clspawn_setting(Setting_FrameSlotStride);
 }

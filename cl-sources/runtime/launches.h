@@ -23,12 +23,14 @@ static int check_waits(uint count, const ulong* events) {
   return CLK_SUCCESS;
 }
 
-// Item. Finds the place for an accepted record, and sets its owner.
-static global uint4* place(Header* header, uint resumable, uint wait_count, const ulong* waits, ulong* event) {
+// Item. Sets an accepted launch's owner. Returns where the caller must write `header` and the rest.
+global uint4* clspawn_place(private Header* header, uint resumable, uint wait_count, const ulong* waits, ulong* event) {
+  STATE->launches += header->task != TASK_NOTHING;
   header->owner = EVENTS ? ITEM->owner : 0;
   if (header->owner) atomic_inc(&cell_at(header->owner)->pending);
-  uint cell = wait_count || event ? new_event(header->owner, event ? 2 : 1, wait_count + 1) : 0;
-  // The extra count in `unmet` lasts until this item has ended. `event` may point into `waits`.
+  // Another item's event may complete at any time, so one more count lasts until this item has ended.
+  uint cell = wait_count || event ? new_event(header->owner, event ? 2 : 1, wait_count + !PRIVATE_EVENTS) : 0;
+  // `event` may point into `waits`, so it is written last.
   ROLLED for (uint i = 0; wait_count && i < wait_count; i++)
     if (!subscribe(cell, waits[i])) atomic_dec(&cell_at(cell)->unmet);
   // An event that nobody asked for owns nothing, or a chain of joins would keep all of its cells.
@@ -39,17 +41,17 @@ static global uint4* place(Header* header, uint resumable, uint wait_count, cons
   }
   if (wait_count) {
     STATE->waiting++;
-    push_signal(cell | ARMS);
+    if (!PRIVATE_EVENTS) push_signal(cell | ARMS);
     return record_in(cell);
   }
   if (resumable) await_room();
   return push(record_weight(header->task, 0, header->end, 0));
 }
 
-// Item. Returns where the caller must write `header` and the rest of the record, if anywhere.
-global uint4* clspawn_enqueue(private int* status, private Header* header, uint task, uint resumable, ulong queue,
-                              uint wait_count, const ulong* waits, ulong* event, uint dimensions, uint local_bytes,
-                              uint size_x, uint size_y, uint size_z, uint group_x, uint group_y, uint group_z) {
+// Item. Checks a launch and fills in its header. Returns whether it needs a record.
+uint clspawn_accept(private int* status, private Header* header, uint task, ulong queue, uint wait_count,
+                    const ulong* waits, ulong* event, uint dimensions, uint local_bytes, uint size_x, uint size_y,
+                    uint size_z, uint group_x, uint group_y, uint group_z) {
   Range range = {dimensions, local_bytes, {size_x, size_y, size_z}, {group_x, group_y, group_z}};
   int code = queue ? check_range(&range) : CLK_INVALID_QUEUE;
   if (code == CLK_SUCCESS && (wait_count || waits)) code = check_waits(wait_count, waits);
@@ -65,14 +67,9 @@ global uint4* clspawn_enqueue(private int* status, private Header* header, uint 
   }
 
   *header = (Header){task, 0, grid.slots, 0, grid.pitch};
-  if (grid.slots == 0) {
-    // An empty range runs nothing, but its event still follows its wait list.
-    if (!event) return 0;
-    *header = (Header){TASK_NOTHING, 0, 1, 0, 1};
-  } else if (task != TASK_NOTHING) {
-    STATE->launches++;
-  }
-  return place(header, resumable, wait_count, waits, event);
+  // An empty range runs nothing, but its event still follows its wait list.
+  if (event && grid.slots == 0) *header = (Header){TASK_NOTHING, 0, 1, 0, 1};
+  return header->end;
 }
 
 // Item.
@@ -81,9 +78,10 @@ int clspawn_enqueue_marker(ulong queue, uint wait_count, const ulong* waits, ulo
   Header header;
   // Unlike a kernel, a marker must have something to wait for.
   if (wait_count == 0) waits = (const ulong*)&status;
-  global uint4* record =
-      clspawn_enqueue(&status, &header, TASK_NOTHING, true, queue, wait_count, waits, event, 1, 0, 1, 1, 1, 0, 1, 1);
-  if (record) write_header(record, header.task, 0, 1, 0, 1, header.owner);
+  if (clspawn_accept(&status, &header, TASK_NOTHING, queue, wait_count, waits, event, 1, 0, 1, 1, 1, 0, 1, 1)) {
+    global uint4* record = clspawn_place(&header, true, wait_count, waits, event);
+    write_header(record, header.task, 0, 1, 0, 1, header.owner);
+  }
   return status;
 }
 

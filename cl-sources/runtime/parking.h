@@ -52,7 +52,8 @@ static void take_root_piece(void) {
 // Worker. Clears its part of the control block that the next run will use.
 static void prepare_next_run(global Control* next) {
   FOR_LANES(i, 2) next->mail[STATE->identity][i] = 0;
-  if (STATE->identity == 0) FOR_LANES(i, (sizeof(Progress) + sizeof(next->idle)) / sizeof(uint)) ((global uint*)next)[i] = 0;
+  if (STATE->identity) return;
+  FOR_LANES(i, (sizeof(next->idle) + sizeof(Progress)) / sizeof(uint)) ((global uint*)next)[i] = 0;
 }
 
 // Lane. Waits a little for all workers to start, and reports how many did not.
@@ -73,7 +74,7 @@ static bool arrive(global Control* controls, uint addresses) {
   // Identities go by order of arrival, so the root's first piece never waits for a late group.
   state->identity = ((census >> 16) - number * state->launch.workers) & 0xffff;
   state->home = home_of(state->identity);
-  state->rounds = state->launches = state->waiting = state->active = 0;
+  state->rounds = state->launches = state->waiting = state->active = state->newer = 0;
   state->news = News_Idle | (PERSISTENT ? 0 : News_Away);
   state->lane = (Lane){0};
 
@@ -130,7 +131,8 @@ static void depart(void) {
     add_wide(PROGRESS->rounds, STATE->rounds);
     add_wide(PROGRESS->active_lanes, SHARED->totals[2]);
     if (EVENTS) atomic_add(&PROGRESS->waiting, SHARED->totals[1]);
-    if (worker->peak != worker->reported_peak) atomic_add(&PROGRESS->peak_records, worker->peak - worker->reported_peak);
+    if (worker->peak != worker->reported_peak)
+      atomic_add(&PROGRESS->peak_records, worker->peak - worker->reported_peak);
     worker->reported_peak = worker->peak;
   }
   *AREA(Worker, Parked) = *worker;

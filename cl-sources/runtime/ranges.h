@@ -32,9 +32,18 @@ static Triple group_of(const Range* range) {
   return group;
 }
 
+// A child's long rows start at multiples of this many lanes, so that neighbouring lanes share
+// memory transactions as they would in the device's own 2D groups.
+#define ROW_LANES 32
+
+static bool pads_rows(uint task) { return WIDTH > 1 && (task & TASK_INDEX_MASK); }
+
 static Grid grid_of(const Range* range, uint task) {
   Triple size = range->size;
-  if (!(task & TASK_GROUPED)) return (Grid){{1, 1, 1}, size, 1, volume(size)};
+  if (!(task & TASK_GROUPED)) {
+    if (pads_rows(task) && size.y > 1 && size.x > 3 * ROW_LANES) size.x = divide_up(size.x, ROW_LANES) * ROW_LANES;
+    return (Grid){{1, 1, 1}, size, 1, volume(size)};
+  }
   Grid grid;
   grid.group = group_of(range);
   grid.groups.x = divide_up(size.x, grid.group.x);
@@ -45,6 +54,11 @@ static Grid grid_of(const Range* range, uint task) {
   grid.pitch = greater(items, lesser(arena_slots, clspawn_setting(Setting_Pack)));
   grid.slots = product(volume(grid.groups), grid.pitch);
   return grid;
+}
+
+// Whether every group has exactly one item for each lane.
+static bool fills_worker(const Grid* grid, const Range* range) {
+  return volume(grid->group) == WIDTH && volume(grid->groups) * WIDTH == volume(range->size);
 }
 
 static Range root_range(void) {
@@ -72,6 +86,12 @@ static uint2 root_part(const Grid* grid) {
 // The most slots that one round takes, and the fewest worth another worker's while.
 static uint chunk_of(uint task) { return 1u << (task >> TASK_CHUNK_SHIFT & 31); }
 static uint grain_of(uint task) { return 1u << (task >> TASK_GRAIN_SHIFT & 31); }
+
+// How many workers `slots` are worth. Where one item a lane is a grain, so is a part of a row.
+static uint pieces_of(uint slots, uint task, uint pitch) {
+  uint unit = greater(grain_of(task), pitch);
+  return WIDTH > 1 && unit == WIDTH ? divide_up(slots, unit) : slots / unit;
+}
 
 static uint whole_groups(uint slots, uint pitch) { return pitch == 1 ? slots : greater(slots / pitch, 1) * pitch; }
 

@@ -3,32 +3,12 @@
 // Small launches are packed side by side, whole, so their children never need to wait for more than
 // the round. A launch wider than the worker runs alone; a large one is held and run in chunks.
 
-// Worker. The lane's record among those that fit into the lanes, and its slot in that record.
-static const global uint4* find_packed(uint* slot, bool* active, bool takes_all) {
-  Worker* worker = WORKER;
-  // Records are found by how far their start is from the top, in weight and in position.
-  uint low = 1, high = lesser(stack_depth(), WIDTH);
-  ROLLED while (low < high) {
-    uint middle = (low + high) / 2;
-    if (worker->weight_top - weight_below(worker->top - middle) > LANE)
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  uint position = worker->top - low;
-  uint reach = worker->weight_top - weight_below(position);
-  *slot = LANE - (low == 1 ? 0 : worker->weight_top - weight_below(position + 1));
-  *active = LANE < reach && reach <= WIDTH;
-  bool last = !takes_all && *active && LANE + 1 == reach &&
-              (position == worker->bottom || worker->weight_top - weight_below(position - 1) > WIDTH);
-  if (last) {
-    SHARED->cut[0] = position;
-    SHARED->cut[1] = worker->weight_top - reach;
-  }
-  return stack_record(position);
-}
-
 static uint closing_owner(void) { return EVENTS ? RECORD->owner | (RECORD->task & TASK_OWNS_EVENT ? OWN : 0) : 0; }
+
+static Share share_of(Seat seat) {
+  uint first = RECORD->begin + seat.slot;
+  return (Share){first, seat.active ? first + 1 : 0, seat.active && seat.slot == 0 ? closing_owner() : 0};
+}
 
 // Worker. Takes the next chunk of the held record, which is in `RECORD`.
 static Share take_chunk(void) {
@@ -56,8 +36,8 @@ static Share take_chunk(void) {
 
 // Worker. Whether the launch in `RECORD` is better run as a kernel of its own; if so, marks it.
 static bool goes_to_host(uint task, uint slots) {
-  if (!(task & TASK_DIRECT) || RECORD->begin || (EVENTS && RECORD->owner) || slots / grain_of(task) < STATE->launch.direct_grains)
-    return false;
+  bool is_whole_child = task != clspawn_root_task() && !RECORD->begin && !(EVENTS && RECORD->owner);
+  if (!(task & TASK_DIRECT) || !is_whole_child || slots / grain_of(task) < STATE->launch.direct_grains) return false;
   uint entry = from_first_lane(LANE == 0 ? atomic_inc(&PROGRESS->direct) : 0);
   if (entry < DIRECT_LAUNCHES) RECORD->join = FOR_THE_HOST + entry;
   return entry < DIRECT_LAUNCHES;
@@ -76,7 +56,8 @@ static bool take_alone(void) {
     return false;
   }
   if (goes_to_host(task, slots)) return true;
-  if (!RECORD->join && (slots == RECORD->pitch || (slots <= chunk_of(task) && slots / 2 < grain_of(task)))) return true;
+  bool is_short = slots == RECORD->pitch || (slots <= chunk_of(task) && pieces_of(slots, task, RECORD->pitch) < 2);
+  if (!RECORD->join && is_short) return true;
   sync();
   if (LANE == 0) clspawn_store_record(AREA(uint4, Held));
   sync();
@@ -84,7 +65,7 @@ static bool take_alone(void) {
   worker->cursor = RECORD->begin;
   worker->limit = RECORD->end;
   worker->join = DEFERS ? RECORD->join : 0;
-  worker->meetings = 0;
+  worker->meetings = worker->crew_slots = 0;
   return false;
 }
 
@@ -94,22 +75,18 @@ static global uint4* suspended_lane(void) { return AREA(uint4, Suspended) + LANE
 static bool begin_round(Share* share) {
   Worker* worker = WORKER;
   bool resuming = RESUMES && worker->pass != Pass_First, holding = worker->phase == Phase_Holding;
-  bool packed = WIDTH > 1 && !resuming && !holding && worker->weight_top - weight_below(worker->top - 1) <= WIDTH;
-  uint slot = 0;
-  bool active = true;
-  clspawn_load_record(resuming  ? suspended_lane()
-                      : holding ? held_record()
-                      : packed  ? find_packed(&slot, &active, false)
-                                : stack_record(worker->top - 1));
+  bool packed = WIDTH > 1 && !resuming && !holding && weight_of_newest(1) <= WIDTH;
+  Seat seat = packed ? find_seat(false) : (Seat){0, LANE, true};
+  if (clspawn_setting(Setting_Bins) && packed) seat = bin_by_task(seat);
+  clspawn_load_record(resuming ? suspended_lane() : holding ? held_record() : record_of(seat));
   if (resuming) {
     *share = *(global Share*)(suspended_lane() + RECORD_QUADS);
   } else if (holding) {
     *share = take_chunk();
   } else {
     if (!packed && !take_alone()) return false;
-    if (!packed) slot = LANE;
-    uint first = RECORD->begin + slot;
-    *share = (Share){first, !active ? 0 : packed ? first + 1 : RECORD->end, active && slot == 0 ? closing_owner() : 0};
+    *share = share_of(seat);
+    if (!packed) share->end = RECORD->end;
   }
   // Every lane has its record, so pushes may now overwrite the stack.
   sync();
@@ -121,18 +98,21 @@ static bool begin_round(Share* share) {
   return true;
 }
 
-// Worker. The same when the whole stack fits into the lanes and nothing else is going on.
+static bool stack_fits_round(void) { return stack_weight() - 1 < CROWD; }
+
+// Worker. The same when the whole stack fits into a round and nothing else is going on.
 static Share begin_quick_round(void) {
-  uint slot;
-  bool active;
-  clspawn_load_record(find_packed(&slot, &active, true));
+  Seat seat = find_seat(true);
+  clspawn_load_record(record_of(seat));
   // The new stack starts far from these records, so nobody has to wait until all have been read.
   WORKER->bottom = WORKER->top = WORKER->bottom + STACK_RECORDS / 2;
   WORKER->weight_bottom = WORKER->weight_top;
   mark_base();
-  if (RESUMES) sync();
-  uint first = RECORD->begin + slot;
-  return (Share){first, active ? first + 1 : 0, active && slot == 0 ? closing_owner() : 0};
+  // A slow lane may still be reading the last round's waits.
+  if (RESUMES && !SPRINTS) sync();
+  // A sprint runs only records that are as their launchers wrote them.
+  if (SPRINTS) RECORD->begin = RECORD->join = 0;
+  return share_of(seat);
 }
 
 // Worker, after a `sync`. Whether any lane has added a cell to its list.
@@ -151,8 +131,10 @@ static bool run_round(Share share, bool wants_news) {
   for (;;) {
     // Asked for before the items run, so that they hide the latency.
     uint news = wants_news && LANE == 0 ? read_news() : 0, waits = 0;
+    STATE->pushes_seen = 0;
     if (share.first < share.end) {
-      waits = clspawn_dispatch(RECORD->task & TASK_INDEX_MASK, share.first, share.end, RESUMES ? worker->pass : Pass_First);
+      uint pass = RESUMES ? worker->pass : Pass_First;
+      waits = clspawn_dispatch(RECORD->task & TASK_INDEX_MASK, share.first, share.end, pass);
       STATE->active++;
     }
     if (RESUMES && waits) add_shared(&SHARED->waits, waits);

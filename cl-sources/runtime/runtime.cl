@@ -22,7 +22,11 @@
 #include "joins.h"
 #include "crews.h"
 #include "sharing.h"
+#include "packing.h"
 #include "rounds.h"
+#include "sprints.h"
 #include "parking.h"
 #include "worker.h"
+
 #include "direct.h"
+#include "steps.h"

@@ -8,8 +8,9 @@
 enum { News_Idle = 1, News_ManyIdle = 2, News_Stop = 4, News_Away = 8 };
 
 #define MAX_RECEIVERS (sizeof(SHARED->receivers) / sizeof(uint))
-// Ending a launch to reach workers that have left must be paid for by this many rounds.
+// Ending a launch to reach workers that have left must be paid for by this many rounds or pieces.
 #define ROUNDS_PER_LAUNCH (WIDTH == 1 ? 256 : 8)
+#define PIECES_PER_LAUNCH (WIDTH == 1 ? 16 : 1)
 
 // Lane.
 static uint read_news(void) {
@@ -22,10 +23,13 @@ static uint read_news(void) {
 // The batched path writes one mailbox while the other is being read.
 static uint mailbox_index(bool sending) { return PERSISTENT ? 0 : (STATE->launch.number + sending) & 1; }
 
-static global uint* mail_count(uint worker, bool sending) { return &STATE->control->mail[worker][mailbox_index(sending)]; }
+static global uint* mail_count(uint worker, bool sending) {
+  return &STATE->control->mail[worker][mailbox_index(sending)];
+}
 
 static global uint4* mailbox(uint worker, bool sending) {
-  return (global uint4*)(home_of(worker) + clspawn_area(Area_Mail)) + mailbox_index(sending) * PAGE_RECORDS * RECORD_QUADS;
+  global uint4* both = (global uint4*)(home_of(worker) + clspawn_area(Area_Mail));
+  return both + mailbox_index(sending) * PAGE_RECORDS * RECORD_QUADS;
 }
 
 // Lane. Up to `count` of the set bits, from a place that differs between donors.
@@ -77,10 +81,11 @@ static global Header* held_header(void) { return AREA(Header, Held); }
 static uint spare_pieces(void) {
   if (WORKER->phase != Phase_Holding || in_crew()) return 0;
   uint task = held_header()->task, pitch = held_header()->pitch, left = WORKER->limit - WORKER->cursor;
-  if (left / 2 < greater(grain_of(task), pitch)) return 0;
+  uint pieces = pieces_of(left, task, pitch);
+  if (pieces < 2) return 0;
   // Children wait for the slowest piece. Once that costs a meeting anyway, a GPU's shortest is best.
   bool hurried = WIDTH > 1 && (task & TASK_DEFERS) && !WORKER->join;
-  return left / greater(hurried ? WIDTH : grain_of(task), pitch) - 1;
+  return (hurried ? greater(pieces, left / greater(WIDTH, pitch)) : pieces) - 1;
 }
 
 // Worker. Deals out the oldest records, which tend to be the largest. Returns how many each got.
@@ -152,7 +157,8 @@ static void share_surplus(uint records, uint pieces) {
 static bool offer_surplus(void) {
   uint records = spare_records(), pieces = spare_pieces(), news = STATE->news;
   if (!records && !pieces) return false;
-  bool worth_a_launch = (news & News_ManyIdle) && (pieces || STATE->rounds >= ROUNDS_PER_LAUNCH);
+  uint enough_rounds = !pieces ? ROUNDS_PER_LAUNCH : pieces >= PIECES_PER_LAUNCH ? 0 : ROUNDS_PER_LAUNCH / 8;
+  bool worth_a_launch = (news & News_ManyIdle) && STATE->rounds >= enough_rounds;
   if ((news & News_Idle) && (!(news & News_Away) || (news & News_Stop) || worth_a_launch))
     share_surplus(records, pieces);
   return true;
@@ -168,9 +174,9 @@ static uint wait_for_mail(void) {
     atomic_dec(&PROGRESS->census);
   }
   ROLLED for (uint polls = 0;; polls++) {
-    uint records = peek(count);
-    if (records) {
-      handover_fence();
+    // Polling with an acquire would keep emptying the cache that other workers use.
+    if (peek(count)) {
+      uint records = PERSISTENT ? clspawn_acquire(count) : peek(count);
       poke(count, 0);
       return records;
     }

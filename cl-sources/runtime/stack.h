@@ -19,26 +19,30 @@ static void set_weight_below(uint position, uint weight) {
 }
 
 static uint stack_depth(void) { return WORKER->top - WORKER->bottom; }
+static uint stack_weight(void) { return WORKER->weight_top - WORKER->weight_bottom; }
 
 static uint record_weight(uint task, uint begin, uint end, uint join) {
   return task == TASK_PAGE || join || end - begin > WIDTH ? ALONE : end - begin;
 }
 
 // Lanes may push again while others still read the last count, so the counter keeps moving on.
-static local uint* push_counter(uint ahead) { return &SHARED->pushed[WIDTH == 1 ? 0 : (WORKER->absorptions + ahead) % 4]; }
+static local uint* push_counter(uint ahead) {
+  return &SHARED->pushed[WIDTH == 1 ? 0 : (WORKER->absorptions + ahead) % 4];
+}
 
 // Lane. The caller writes the record; the worker sees it after `absorb_pushes`.
 static global uint4* push(uint weight) {
   uint before = add_shared(push_counter(0), 1u << PUSH_SHIFT | weight);
   uint position = WORKER->top + (before >> PUSH_SHIFT);
   set_weight_below(position, WORKER->weight_top + PUSHED_WEIGHT(before));
+  STATE->pushes_seen = (before >> PUSH_SHIFT) + 1;
   return stack_record(position);
 }
 
-// Item of a resumable task. Leaves room for every other lane's push and for the flat tasks.
+// Item of a resumable task. Leaves room for the flat tasks, and for the one push that each lane may
+// make before it sees that the stack is full.
 static void await_room(void) {
-  while (stack_depth() + (peek_shared(push_counter(0)) >> PUSH_SHIFT) >= STACK_RECORDS - ROUND_RESERVE - MAX_WIDTH)
-    clspawn_yield();
+  while (stack_depth() + STATE->pushes_seen >= STACK_RECORDS - ROUND_RESERVE - MAX_WIDTH) clspawn_yield();
 }
 
 // Worker, after a `sync`.

@@ -22,7 +22,8 @@ typedef struct {
 // What a worker must finish before it takes the next record.
 enum { Phase_Free, Phase_Holding, Phase_Deferring, Phase_Releasing, Phase_Meeting };
 // Which items of a round run: all from their start, those that yielded, or those at a barrier.
-enum { Pass_First, Pass_Retry, Pass_Onward };
+// `Pass_Only` is a first pass in which no lane has more than one slot.
+enum { Pass_First, Pass_Retry, Pass_Onward, Pass_Only };
 
 // The same in all lanes.
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
   uint phase, pass;
   uint cursor, limit, join;            // What is left of the held record.
   uint meetings;                       // In a crew: meetings so far, and whose offer it runs.
+  uint crew_slots, piece;              // The slots of the crew's last launch, and of each member.
   uint absorptions;                    // Chooses the entry of `Shared.pushed`.
   uint waits, readied;                 // The counters in `Shared`, as last read.
   uint postponed;                      // Batched path: cells to settle in the next launch.
@@ -68,6 +70,8 @@ struct State {
   Launch launch;
   uint identity, rounds, news;
   uint launches, waiting, active;  // This lane's, in this launch.
+  uint pushes_seen;                // The pushes of this pass, up to this lane's last.
+  uint newer;                      // Its record's place in a packed round, from the top.
   global Control* control;
   global uchar *homes, *home, *pages, *cells;
 };
@@ -79,7 +83,7 @@ _Static_assert(sizeof(Lane) <= PARKED_LANE_BYTES, "a lane must fit its parking p
 #define WORKER (&STATE->worker)
 #define ITEM (&STATE->item)
 #define SHARED clspawn_shared()
-#define PROGRESS (&STATE->control->progress)
+#define PROGRESS (&STATE->control->status.progress)
 #define RECORD ((private Header*)clspawn_record())
 #define LANE clspawn_lane()
 #define AREA(type, area) ((global type*)(STATE->home + clspawn_area(Area_##area)))

@@ -31,11 +31,6 @@ static uint add_shared(local uint* word, uint amount) {
   return old;
 }
 
-// Lane. Reads a word that other lanes may be adding to.
-static uint peek_shared(local uint* word) {
-  return clspawn_setting(Setting_Fenced) ? *(volatile local uint*)word : add_shared(word, 0);
-}
-
 // Worker. Lane 0's value, in all lanes.
 static uint from_first_lane(uint value) {
   if (WIDTH == 1) return value;

@@ -4,7 +4,7 @@
 #define MOST_POSTPONED 2048
 
 // Quick rounds between two looks at the other workers.
-#define QUICK_ROUNDS (PERSISTENT ? 64 : ROUNDS_PER_LAUNCH)
+#define QUICK_ROUNDS (PERSISTENT ? 256 : ROUNDS_PER_LAUNCH)
 
 // Worker. Makes room for a round, and ends a split launch. False if this worker must park.
 static bool tidy(void) {
@@ -48,7 +48,7 @@ static bool work(void) {
   for (uint quick_until = 0;;) {
     Share share;
     bool wants_news = false;
-    if (WIDTH > 1 && STATE->rounds < quick_until && worker->weight_top - worker->weight_bottom - 1 < CROWD) {
+    if (WIDTH > 1 && !SPRINTS && STATE->rounds < quick_until && stack_fits_round()) {
       share = begin_quick_round();
     } else {
       quick_until = 0;
@@ -66,16 +66,22 @@ static bool work(void) {
       bool exhausted = STATE->rounds >= STATE->launch.budget;
       if (exhausted || (EVENTS && worker->postponed > MOST_POSTPONED)) STATE->news |= News_Stop;
       // News costs a trip to the shared cache; a crew hears of a stop at its meetings.
-      wants_news = offer_surplus() || (worker->phase == Phase_Free ? WIDTH > 1 : !in_crew()) || STATE->rounds % 16 == 0;
+      bool can_afford_news = SPRINTS || (worker->phase == Phase_Free ? WIDTH > 1 : !in_crew());
+      wants_news = offer_surplus() || can_afford_news || STATE->rounds % 16 == 0;
       if (STATE->news & News_Stop) {
         if (exhausted && LANE == 0) atomic_inc(&PROGRESS->exhausted);
         return true;
       }
       if (!begin_round(&share)) continue;
-      if (worker->phase == Phase_Free) quick_until = lesser(STATE->rounds + QUICK_ROUNDS, STATE->launch.budget);
+      if (SPRINTS || worker->phase == Phase_Free)
+        quick_until = lesser(STATE->rounds + QUICK_ROUNDS, STATE->launch.budget);
     }
     settling |= run_round(share, wants_news);
     if ((EVENTS && settling) || (RESUMES && worker->pass != Pass_First) || (STATE->news & News_Stop)) quick_until = 0;
+    if (SPRINTS) {
+      sprint_with_crew(quick_until);
+      sprint_alone(quick_until);
+    }
   }
 }
 

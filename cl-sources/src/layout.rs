@@ -150,6 +150,14 @@ shared! {
         Pack,
         /// Lanes' worth of records above which a worker has a surplus.
         Crowd,
+        /// The bins that a packed round sorts its lanes into by task, or 0.
+        Bins,
+        /// Whether the kernel runs one launch on the device's own work-items.
+        Direct,
+        /// Whether some of those are beyond its range.
+        RoundedUp,
+        /// Buffers that the kernel takes only to keep them on the device.
+        Pins,
         /// The largest work-group that a launch may ask for.
         MaxGroup,
         /// Whether workers hand over inside a launch.
@@ -166,6 +174,10 @@ shared! {
         Defers,
         /// Whether any task uses events.
         Events,
+        /// Whether no event is seen by any work-item but the one whose launch it stands for.
+        PrivateEvents,
+        /// Whether the children have a second copy, for rounds in a row.
+        Sprints,
         /// Whether any task captures profiling information.
         Profiles,
         /// 16-byte units in a launch record.
@@ -333,11 +345,11 @@ shared! {
         pools: [PoolShape; 2],
         /// A launch of a direct task goes to the host if it has this many grains.
         direct_grains: u32,
-        /// For a direct kernel: its entry in [`Control::direct`].
+        /// For a direct kernel: its entry in [`Status::direct`].
         direct_index: u32,
     }
 
-    /// The part of [`Control`] that the host reads. Counts that may pass 2^32 are low, high.
+    /// How a run stands. Counts that may pass 2^32 are low, high.
     struct Progress {
         /// Workers started, times 2^16, plus workers that have work or mail.
         census: u32,
@@ -377,9 +389,9 @@ shared! {
         active_lanes: [u32; 2],
         /// The root's group size, or ones if it cannot tell its groups apart.
         root_group: [u32; 3],
-        /// Requests for an entry in [`Control::direct`], failed ones too.
+        /// Requests for an entry in [`Status::direct`], failed ones too.
         direct: u32,
-        /// Keeps the idle bits in a cache line of their own.
+        /// Fills a cache line.
         padding: [u32; 2],
     }
 
@@ -389,8 +401,14 @@ shared! {
         size: [u32; 3],
         /// Its task word.
         task: u32,
-        /// Its record.
-        record: [u32; 60],
+    }
+
+    /// The part of [`Control`] that the host reads.
+    struct Status {
+        /// The run's counts and flags.
+        progress: Progress,
+        /// Launches for the host.
+        direct: [Direct; 32],
     }
 
     /// Where the workers of a crew wait for each other. Generations take the entries in turn.
@@ -407,16 +425,58 @@ shared! {
 
     /// What the workers of one run share. All zero at its start.
     struct Control {
-        /// What the host reads.
-        progress: Progress,
         /// One bit for each worker that waits for mail.
         idle: [u32; 32],
+        /// What the host reads.
+        status: Status,
         /// For each worker, the number of records in its two mailboxes, and padding.
         mail: [[u32; 8]; 1024],
         /// For each worker, the meeting of the crew that it leads.
         meetings: [Meeting; 1024],
-        /// Launches for the host.
-        direct: [Direct; 32],
+        /// The records of the launches for the host.
+        direct_records: [[u32; 60]; 32],
+    }
+
+    /// The argument of a kernel that runs recorded steps.
+    struct Stretch {
+        /// As in [`Launch`].
+        pinned: u64,
+        /// The first step's record in the table.
+        first: u32,
+        /// After this many records it starts over.
+        period: u32,
+        /// How many steps to run.
+        steps: u32,
+        /// Work-groups in this launch.
+        workers: u32,
+        /// Which gate they take, if they are several. They clear the other.
+        parity: u32,
+        /// Makes whole 64-bit words.
+        padding: u32,
+    }
+
+    /// Where the workers of one [`Stretch`] form a crew, and meet between steps.
+    struct Gate {
+        /// Workers that have started, and whether any more are let in.
+        arrivals: u32,
+        /// Those that were let in.
+        members: u32,
+        /// Their arrivals at all meetings so far.
+        meetings: u32,
+        /// Keeps gates apart.
+        padding: [u32; 29],
+    }
+
+    /// What all stretches of one kernel share. All zero at first.
+    struct Gates {
+        /// Stretches take them in turn.
+        gates: [Gate; 2],
+        /// Stretches that have ended.
+        stretches: u32,
+        /// Whether a worker gave up waiting for the others.
+        stalled: u32,
+        /// Whether a buffer was not at the address that the table has.
+        moved: u32,
     }
 
     /// What the lanes of a worker share. The arena follows it.
@@ -439,9 +499,9 @@ shared! {
         totals: [u32; 3],
         /// Keeps the arena aligned.
         padding: [u32; 18],
-        /// Pages just taken, or a copy of the idle bits.
+        /// Pages just taken, a copy of the idle bits, or the lanes in each bin.
         scratch: [u32; 32],
-        /// The workers claimed for a hand-over.
+        /// The workers claimed for a hand-over, or the lanes' seats after binning.
         receivers: [u32; 256],
         /// For each record on the stack, the weight of all records below it.
         below: [u32; 2048],
@@ -458,8 +518,9 @@ mod tests {
         assert_eq!(control.idle.len() * 32, MAX_WORKERS as usize);
         assert_eq!(control.mail.len(), MAX_WORKERS as usize);
         assert_eq!(control.meetings.len(), MAX_WORKERS as usize);
-        assert_eq!(control.direct.len(), DIRECT_LAUNCHES as usize);
-        assert_eq!(control.direct[0].record.len(), DIRECT_RECORD_WORDS as usize);
+        assert_eq!(control.status.direct.len(), DIRECT_LAUNCHES as usize);
+        assert_eq!(control.direct_records.len(), DIRECT_LAUNCHES as usize);
+        assert_eq!(control.direct_records[0].len(), DIRECT_RECORD_WORDS as usize);
         assert_eq!(shared.below.len(), STACK_RECORDS as usize);
         assert_eq!(shared.scratch.len(), control.idle.len());
         assert_eq!(shared.scratch.len() as u32, STACK_RECORDS / PAGE_RECORDS);

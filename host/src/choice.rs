@@ -3,10 +3,12 @@
 use clspawn_spirv::native::{LaunchAnalysis, Reach};
 
 use crate::launch::Resolved;
-use crate::{DeviceInfo, DeviceKind, Eligibility, Error, Path, Program, Result, native};
+use crate::{DeviceInfo, DeviceKind, Eligibility, Error, Path, Program, Result, fallback, native};
 
 /// What a driver is assumed to keep in its queue for one launch, besides the block.
 const RECORD_BYTES: u64 = 256;
+/// A later launch may have to take a fallback path, and must find what this one left.
+const SHARES_VARIABLES: &str = "the program has variables, of which a driver keeps its own copy";
 
 /// The path for `launch` and the reason for it, given that `wanted` was asked for.
 pub(crate) fn choose(program: &Program, launch: &Resolved, wanted: Path) -> Result<(Path, String)> {
@@ -41,8 +43,9 @@ pub(crate) fn choose(program: &Program, launch: &Resolved, wanted: Path) -> Resu
         let mut verdict = eligibility(path);
         if path == Path::Native && verdict.is_eligible() {
             let analysis = program.native.analysis(program, launch.kernel)?;
-            let (items, deadline) = (launch.range.items() as u64, launch.timeout.is_some());
+            let (items, deadline) = (launch.range.items() as u64, launch.must_be_stoppable());
             verdict = native_objection(device.info(), &analysis, items, deadline)
+                .or(fallback::has_variables(program)?.then(|| SHARES_VARIABLES.to_owned()))
                 .map_or(verdict, Eligibility::No);
         }
         match verdict {
@@ -77,7 +80,10 @@ fn native_objection(
         return Some("the kernel's launches can recurse, which can crash a driver".to_owned());
     }
     if has_deadline {
-        return Some("the run has a deadline, and a driver cannot stop a kernel".to_owned());
+        return Some(
+            "the run has a deadline or can be cancelled, and a driver cannot stop a kernel"
+                .to_owned(),
+        );
     }
     let mut room = native::queue_size(device) / RECORD_BYTES.saturating_add(kernel.largest_block);
     if kernel.uses_events {

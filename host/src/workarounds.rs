@@ -16,6 +16,10 @@ pub(crate) struct Workarounds {
     pub unreported_enqueue: bool,
     /// Options for building the scheduler.
     pub build_options: &'static str,
+    /// The option that limits a kernel's registers, up to the number.
+    pub register_option: Option<&'static str>,
+    /// Whether the driver has no cache of built programs, so that clspawn keeps its binaries.
+    pub forgets_builds: bool,
     /// Whether it only simulates a device, and so is never the fastest.
     pub is_simulator: bool,
 }
@@ -27,6 +31,8 @@ const UNKNOWN: Workarounds = Workarounds {
     fence: Fence::None,
     unreported_enqueue: false,
     build_options: "",
+    register_option: None,
+    forgets_builds: false,
     is_simulator: false,
 };
 
@@ -37,12 +43,21 @@ const NVIDIA: Workarounds = Workarounds {
     fence: Fence::LegacyPtx,
     // It works under -cl-std=CL2.0, but refuses launches in deep trees and hangs on chains.
     unreported_enqueue: true,
-    build_options: "",
-    is_simulator: false,
+    // Left alone, it gives the scheduler up to twice the registers that it needs to run well.
+    register_option: Some("-cl-nv-maxrregcount="),
+    ..UNKNOWN
+};
+
+const CPU: Workarounds = Workarounds {
+    family: "a CPU runtime",
+    applies_to: |info| info.kind == DeviceKind::Cpu,
+    // Caches are coherent and groups are threads, so the compiler's own fence is enough.
+    fence: Fence::MemFence,
+    ..UNKNOWN
 };
 
 /// The first row that applies to a device is used.
-static WORKAROUNDS: [Workarounds; 6] = [
+static WORKAROUNDS: [Workarounds; 7] = [
     Workarounds {
         family: "Oclgrind",
         applies_to: |info| info.platform_name.contains("Oclgrind"),
@@ -60,12 +75,13 @@ static WORKAROUNDS: [Workarounds; 6] = [
     },
     NVIDIA,
     Workarounds {
-        family: "a CPU runtime",
-        applies_to: |info| info.kind == DeviceKind::Cpu,
-        // Caches are coherent and groups are threads, so the compiler's own fence is enough.
-        fence: Fence::MemFence,
-        ..UNKNOWN
+        family: "Intel's CPU runtime",
+        applies_to: |info| (CPU.applies_to)(info) && info.platform_name.contains("Intel"),
+        // Every start would compile for 0.4 s or more.
+        forgets_builds: true,
+        ..CPU
     },
+    CPU,
     Workarounds {
         family: "AMD's GPU driver",
         applies_to: |info| info.vendor.contains("Advanced Micro Devices") || info.vendor == "AMD",

@@ -1,23 +1,19 @@
 //! A context with one device and one in-order queue.
 
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cl3::command_queue::{
     CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_ON_DEVICE, CL_QUEUE_ON_DEVICE_DEFAULT,
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE,
 };
 use cl3::context::CL_CONTEXT_PLATFORM;
-use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 
-use super::{DeviceId, DeviceInfo, Handle, Kind, check};
+use super::{DeviceId, DeviceInfo, Handle, Kind};
 use crate::{Error, Result};
-
-/// The longest sleep between two looks at a command that has a deadline.
-const LONGEST_POLL: Duration = Duration::from_millis(2);
 
 pub(crate) struct Context {
     queue: Handle,
@@ -76,11 +72,6 @@ impl Context {
         Ok(self.own(queue, Kind::Queue))
     }
 
-    /// Sends the queued commands to the device.
-    pub fn flush(&self) -> Result<()> {
-        call!(clFlush(self.queue()?))
-    }
-
     /// Waits for all queued commands.
     pub fn finish(&self) -> Result<()> {
         call!(clFinish(self.queue()?))
@@ -91,24 +82,9 @@ impl Context {
     /// If they did not, the context is abandoned: OpenCL cannot stop a kernel, so later commands
     /// are errors rather than hangs, and its objects are leaked rather than waited for.
     pub fn finish_by(&self, deadline: Instant) -> Result<bool> {
-        let start = Instant::now();
-        let mut marker = null_mut();
-        call!(clEnqueueMarkerWithWaitList(self.queue()?, 0, null(), &raw mut marker))?;
-        let marker = self.own(marker, Kind::Event);
-        self.flush()?;
-        loop {
-            let status =
-                query!(clGetEventInfo(marker.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS) as i32)?;
-            if status <= CL_COMPLETE {
-                return check("a queued command", status).map(|()| true);
-            }
-            if Instant::now() >= deadline {
-                self.abandoned.store(true, Ordering::Relaxed);
-                return Ok(false);
-            }
-            // Oversleeps by at most a small share of the time so far.
-            std::thread::sleep((start.elapsed() / 32).min(LONGEST_POLL));
-        }
+        let finished = self.marker()?.wait_until(Some(deadline))?;
+        self.abandoned.fetch_or(!finished, Ordering::Relaxed);
+        Ok(finished)
     }
 
     pub(super) fn raw(&self) -> *mut c_void {

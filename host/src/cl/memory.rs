@@ -5,8 +5,8 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use cl3::memory::{
-    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_CONTEXT, CL_MEM_OBJECT_BUFFER, CL_MEM_READ_WRITE,
-    CL_MEM_SIZE, CL_MEM_TYPE,
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_CONTEXT,
+    CL_MEM_OBJECT_BUFFER, CL_MEM_OFFSET, CL_MEM_READ_WRITE, CL_MEM_SIZE, CL_MEM_TYPE,
 };
 use cl3::types::CL_BLOCKING;
 
@@ -27,6 +27,25 @@ impl Memory {
         let raw =
             create!(clCreateBuffer(context.raw(), CL_MEM_READ_WRITE, size.max(1), null_mut()))?;
         Ok(Self { handle: context.own(raw, Kind::Memory), context: context.clone(), size })
+    }
+
+    /// A buffer whose bytes are all zero.
+    pub fn zeros(context: &Arc<Context>, size: usize) -> Result<Self> {
+        let memory = Self::new(context, size)?;
+        memory.fill(0, size, &[0]).map(|()| memory)
+    }
+
+    /// The same for all clones, and for no other buffer while one of them lives.
+    pub fn identity(&self) -> usize {
+        self.handle.raw() as usize
+    }
+
+    /// The identity of the buffer that this is a region of, or its own, and its bytes in that.
+    pub fn extent(&self) -> Result<(usize, std::ops::Range<usize>)> {
+        let raw = self.handle.raw();
+        let parent = query!(clGetMemObjectInfo(raw, CL_MEM_ASSOCIATED_MEMOBJECT) as usize)?;
+        let offset = query!(clGetMemObjectInfo(raw, CL_MEM_OFFSET) as usize)?;
+        Ok((if parent == 0 { self.identity() } else { parent }, offset..offset + self.size()))
     }
 
     /// A buffer for `size` bytes of this one. `offset` must have the device's buffer alignment.

@@ -67,6 +67,7 @@ mod info;
 mod kernel;
 mod memory;
 mod program;
+mod queue;
 
 use std::sync::OnceLock;
 
@@ -79,6 +80,7 @@ pub use info::{DeviceInfo, DeviceKind, LAYER_ENQUEUE, LAYER_IL};
 pub(crate) use kernel::{Kernel, KernelArgument};
 pub(crate) use memory::Memory;
 pub(crate) use program::RawProgram;
+pub(crate) use queue::{Event, Queue};
 
 use crate::{Error, Result};
 

@@ -2,38 +2,46 @@
 
 use bytemuck::Zeroable;
 use clspawn_cl_sources::layout::{Launch, MAX_SLOTS};
-use clspawn_spirv::lower::{self, ENTRY_POINT, Lowered, Plan};
+use clspawn_spirv::lower::{Lowered, Plan, Target};
 
-use crate::cl::{Kernel, KernelArgument, RawProgram};
+use super::build;
+use crate::cl::{Kernel, KernelArgument};
 use crate::launch::Resolved;
-use crate::{Device, DeviceKind, Error, Path, Result};
+use crate::set::Slab;
+use crate::{Argument, DeviceKind, Error, Path, Program, Result};
 
 /// The grains of work from which a launch is worth a trip to the host, on a CPU and elsewhere.
-const CPU_DIRECT_GRAINS: u32 = 256;
+const CPU_DIRECT_GRAINS: u32 = 16;
 const GPU_DIRECT_GRAINS: u32 = 2048;
 
 pub(super) struct Job<'a> {
-    pub device: &'a Device,
-    pub module: &'a lower::Program,
+    pub program: &'a Program,
     pub request: &'a Resolved<'a>,
     pub path: Path,
-    /// What every launch of the run is told, to begin with.
-    pub launch: Launch,
+    pub target: Target,
+    pub binding: Binding,
     /// The local memory of one of the root's groups.
     pub local_bytes: u64,
-    /// Where each local argument starts in that.
+}
+
+/// What a lowered kernel needs to be told beside the root's own arguments.
+#[derive(Clone)]
+pub(super) struct Binding {
+    /// What every launch of the run is told, to begin with.
+    pub launch: Launch,
+    /// Where each local argument starts in a group's local memory.
     local_offsets: Vec<u32>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(
-        device: &'a Device,
-        module: &'a lower::Program,
+        program: &'a Program,
         request: &'a Resolved,
         path: Path,
+        target: Target,
         plan: &Plan,
     ) -> Result<Self> {
-        let range = &request.range;
+        let (device, range) = (program.device(), &request.range);
         let group_items = range.local.map_or(1, |local| local.iter().product());
         for (what, asked, allowed) in [
             ("the number of work-items", range.items(), MAX_SLOTS),
@@ -52,7 +60,7 @@ impl<'a> Job<'a> {
             }
         }
         // A direct kernel cannot be cut into slices.
-        let may_run_long = request.timeout.is_none() && device.info().watchdog == Some(false);
+        let may_run_long = !request.must_be_stoppable() && device.info().watchdog == Some(false);
         let [before, after] = request.part.map_or([[0; 3]; 2], |part| part.left_out(range));
         let launch = Launch {
             pinned: request.pins.iter().fold(0, |sum, slab| slab.address.wrapping_add(sum)),
@@ -70,42 +78,47 @@ impl<'a> Job<'a> {
             },
             ..Launch::zeroed()
         };
-        Ok(Self { device, module, request, path, launch, local_bytes, local_offsets })
+        let binding = Binding { launch, local_offsets };
+        Ok(Self { program, request, path, target, binding, local_bytes })
     }
 
     pub fn allows_direct(&self) -> bool {
-        self.launch.direct_grains != u32::MAX
+        self.binding.launch.direct_grains != u32::MAX
     }
 
     pub fn build(&self, lowered: &Lowered) -> Result<Kernel> {
-        let context = self.device.context()?;
-        let options = format!(
-            "{} {}",
-            lowered.build_options(),
-            self.device.info().workarounds().build_options
-        );
-        let program = match self.request.opencl_c {
-            true => RawProgram::from_source(&context, &lowered.opencl_c(), &options)?,
-            false => RawProgram::from_spirv(&context, &lowered.spirv(), "")?,
-        };
-        program.kernel(ENTRY_POINT)
+        build::kernel(self.program.device(), lowered, self.request.opencl_c)
     }
 
-    /// Gives a lowered kernel the root's arguments.
     pub fn set_arguments(&self, kernel: &mut Kernel) -> Result<()> {
+        self.binding.set_arguments(kernel, &self.request.arguments, &self.request.pins)
+    }
+}
+
+impl Binding {
+    /// The root's arguments as a lowered kernel takes them.
+    pub fn lowered<'a>(
+        &'a self,
+        arguments: &'a [Argument],
+    ) -> impl Iterator<Item = KernelArgument<'a>> {
         let mut offsets = self.local_offsets.iter().map(bytemuck::bytes_of);
-        for (position, slab) in (self.request.arguments.len()..).zip(&self.request.pins) {
-            kernel.set(position, KernelArgument::Buffer(&slab.memory))?;
-        }
-        self.request.arguments.iter().enumerate().try_for_each(|(position, argument)| {
-            let argument = match argument.for_driver() {
-                Some(KernelArgument::Local(_)) => {
-                    KernelArgument::Bytes(offsets.next().unwrap_or_default())
-                }
-                Some(other) => other,
-                None => KernelArgument::Bytes(bytemuck::bytes_of(&1u64)),
-            };
-            kernel.set(position, argument)
+        arguments.iter().map(move |argument| match argument.for_driver() {
+            Some(KernelArgument::Local(_)) => {
+                KernelArgument::Bytes(offsets.next().unwrap_or_default())
+            }
+            Some(other) => other,
+            None => KernelArgument::Bytes(bytemuck::bytes_of(&1u64)),
         })
+    }
+
+    pub fn set_arguments(
+        &self,
+        kernel: &mut Kernel,
+        arguments: &[Argument],
+        pins: &[&Slab],
+    ) -> Result<()> {
+        let pins = pins.iter().map(|slab| KernelArgument::Buffer(&slab.memory));
+        let mut all = self.lowered(arguments).chain(pins).enumerate();
+        all.try_for_each(|(position, argument)| kernel.set(position, argument))
     }
 }

@@ -1,26 +1,30 @@
 //! The persistent and batched paths: one scheduler, launched until nothing is left.
 
+mod build;
 mod direct;
 mod job;
 mod pool;
 mod probe;
 mod scheduler;
 mod slices;
+mod steps;
 mod target;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use clspawn_cl_sources::layout::TASK_DIRECT;
-use clspawn_spirv::lower::{self, Target};
+use clspawn_spirv::lower::{self, DirectLaunch, Effects, Lowered, Target};
 
+use self::direct::DirectKernel;
+pub(crate) use self::direct::PlainLaunch;
 use self::job::Job;
 pub(crate) use self::probe::{address, visibility};
 use self::scheduler::Scheduler;
+pub(crate) use self::steps::{Step, StepRunner};
 use crate::cache::{Cache, lock};
 use crate::cl::Memory;
 use crate::launch::Resolved;
 use crate::report::Outcome;
-use crate::{Error, Path, Program, Result};
+use crate::{Error, Launch, Path, Program, Result};
 
 /// What the fallback paths keep for one program.
 #[derive(Default)]
@@ -28,41 +32,86 @@ pub(crate) struct Builds {
     module: Cache<(), lower::Program>,
     /// The program-scope variables, which both paths and all kernels share.
     data: Cache<(), Memory>,
-    /// By kernel, target, and whether the driver gets OpenCL C.
+    effects: Cache<String, Effects>,
+    /// By kernel and target.
+    lowered: Cache<(String, Target), Lowered>,
+    /// By those, and whether the driver gets OpenCL C.
     schedulers: Cache<(String, Target, bool), Mutex<Scheduler>>,
+    direct: Cache<(String, Target, bool, DirectLaunch), Mutex<DirectKernel>>,
 }
 
-/// Runs `request` and all of its descendants.
-pub(crate) fn run(program: &Program, request: &Resolved, path: Path) -> Result<Outcome> {
-    let (builds, device) = (&program.fallback, program.device());
-    let module = builds.module.get((), || Ok(lower::Program::read(program.bundle().spirv())?))?;
-    let scheduler_for = |target: Target| {
-        let key = (request.kernel.name.clone(), target, request.opencl_c);
-        builds.schedulers.get(key, || {
-            let lowered = module.lower(&request.kernel.name, &target)?;
-            let data = || builds.data.get((), || probe::program_data(device, module.data()));
-            let data = lowered.plan.uses_data.then(data).transpose()?;
-            Scheduler::new(device, lowered, target, data).map(Mutex::new)
-        })
-    };
+impl Builds {
+    fn module(&self, program: &Program) -> Result<Arc<lower::Program>> {
+        self.module.get((), || Ok(lower::Program::read(program.bundle().spirv())?))
+    }
 
-    let target = target::of(device.info(), path == Path::Persistent)?;
+    fn data(&self, program: &Program) -> Result<Arc<Memory>> {
+        self.data.get((), || probe::program_data(program.device(), self.module(program)?.data()))
+    }
+
+    fn lowered(&self, program: &Program, kernel: &str, target: Target) -> Result<Arc<Lowered>> {
+        let lower = || Ok(self.module(program)?.lower(kernel, &target)?);
+        self.lowered.get((kernel.to_owned(), target), lower)
+    }
+}
+
+/// What a launch of `kernel` can do to memory.
+pub(crate) fn effects(program: &Program, kernel: &str) -> Result<Arc<Effects>> {
+    let builds = &program.fallback;
+    builds.effects.get(kernel.to_owned(), || Ok(builds.module(program)?.effects(kernel)?))
+}
+
+/// Whether the program has variables that keep their values from run to run.
+pub(crate) fn has_variables(program: &Program) -> Result<bool> {
+    Ok(program.fallback.module(program)?.data().has_variables)
+}
+
+fn prepare<'a>(
+    program: &'a Program,
+    request: &'a Resolved,
+    path: Path,
+) -> Result<(Job<'a>, Arc<Lowered>)> {
+    let target = target::of(program.device().info(), path == Path::Persistent)?;
     let target = Target { pins: request.pins.len() as u32, ..target };
-    let mut scheduler = scheduler_for(target)?;
-    let plan = lock(&scheduler).lowered.plan.clone();
-    let job = Job::new(device, &module, request, path, &plan)?;
+    let lowered = program.fallback.lowered(program, &request.kernel.name, target)?;
+    let job = Job::new(program, request, path, target, &lowered.plan)?;
     if job.local_bytes > target.local_bytes.into() {
         let (asked, allowed) = (job.local_bytes.into(), target.local_bytes.into());
         return Err(Error::Limit { what: "the kernel's local memory in bytes", asked, allowed });
     }
-    // The scheduler needs some local memory itself, so the very largest groups get global memory.
-    if job.local_bytes > plan.arena_bytes.into() {
-        scheduler = scheduler_for(Target { dedicated_local: false, ..target })?;
-    }
+    Ok((job, lowered))
+}
 
-    let mut scheduler = lock(&scheduler);
-    if plan.root_word & TASK_DIRECT != 0 && job.allows_direct() {
-        return direct::run_root(&mut scheduler, &job);
+/// `request` as an ordinary kernel, if it needs no scheduler and nothing else from the host.
+pub(crate) fn plain(launch: &Launch, request: &Resolved) -> Result<Option<PlainLaunch>> {
+    let is_native = request.untouched || launch.options.path == Some(Path::Native);
+    if is_native
+        || request.must_be_stoppable()
+        || !request.pins.is_empty()
+        || request.range.items() == 0
+    {
+        return Ok(None);
     }
-    slices::run(&mut scheduler, &job)
+    crate::parameters::check(launch.program.device().info(), request, Path::Batched)?;
+    let (job, lowered) = prepare(launch.program, request, Path::Batched)?;
+    PlainLaunch::new(&job, &lowered.plan)
+}
+
+/// Runs `request` and all of its descendants.
+pub(crate) fn run(program: &Program, request: &Resolved, path: Path) -> Result<Outcome> {
+    let (job, mut lowered) = prepare(program, request, path)?;
+    if job.allows_direct()
+        && let Some(plain) = PlainLaunch::new(&job, &lowered.plan)?
+    {
+        return plain.run(&job, &lowered.plan);
+    }
+    let (builds, name, mut target) = (&program.fallback, &request.kernel.name, job.target);
+    // The scheduler needs some local memory itself, so the very largest groups get global memory.
+    if job.local_bytes > lowered.plan.arena_bytes.into() {
+        target.dedicated_local = false;
+        lowered = builds.lowered(program, name, target)?;
+    }
+    let build = || Scheduler::new(&job, lowered).map(Mutex::new);
+    let scheduler = builds.schedulers.get((name.clone(), target, request.opencl_c), build)?;
+    slices::run(&mut lock(&scheduler), &job)
 }

@@ -30,4 +30,4 @@ kernel void visibility(global Channel* channels, global uint* counts) {
   }
 }
 
-kernel void address(global ulong* buffer) { *buffer = (ulong)buffer; }
+kernel void address(global uchar* buffer, global ulong* answer) { *answer = (ulong)buffer; }

@@ -2,7 +2,7 @@
 
 use clspawn_spirv::lower::{Fence, ProgramData};
 
-use crate::cl::{Kernel, KernelArgument, Memory, RawProgram};
+use crate::cl::{Kernel, KernelArgument, Memory};
 use crate::range::NdRange;
 use crate::{Device, Error, Result};
 
@@ -11,13 +11,7 @@ const CHANNEL_BYTES: usize = 256;
 
 fn build(device: &Device, fence: Fence, name: &str) -> Result<Kernel> {
     let source = format!("#define FENCE {}\n{}", fence.opencl_c(), include_str!("probe.cl"));
-    RawProgram::from_source(&device.context()?, &source, "")?.kernel(name)
-}
-
-fn zeros(device: &Device, bytes: usize) -> Result<Memory> {
-    let memory = Memory::new(&device.context()?, bytes)?;
-    memory.fill(0, bytes, &[0])?;
-    Ok(memory)
+    super::build::from_source(device, &source, "")?.kernel(name)
 }
 
 /// The visibility self-test: how many stale words groups read across the device's fence.
@@ -25,7 +19,8 @@ pub(crate) fn visibility(device: &Device) -> Result<u32> {
     let stale = device.0.stale_reads.get((), || {
         let mut kernel = build(device, device.info().workarounds().fence, "visibility")?;
         let pairs = (device.info().compute_units as usize / 2).max(1);
-        let (channels, counts) = (zeros(device, pairs * CHANNEL_BYTES)?, zeros(device, 8)?);
+        let zeros = |bytes| Memory::zeros(&device.context()?, bytes);
+        let (channels, counts) = (zeros(pairs * CHANNEL_BYTES)?, zeros(8)?);
         kernel.set(0, KernelArgument::Buffer(&channels))?;
         kernel.set(1, KernelArgument::Buffer(&counts))?;
         kernel.enqueue(&NdRange::linear(2 * pairs, Some(1)))?;
@@ -36,14 +31,16 @@ pub(crate) fn visibility(device: &Device) -> Result<u32> {
     Ok(*stale?)
 }
 
-/// Where kernels see `memory`. This overwrites its first eight bytes.
+/// Where kernels see `memory`.
 pub(crate) fn address(device: &Device, memory: &Memory) -> Result<u64> {
     let make = || build(device, Fence::None, "address").map(std::sync::Mutex::new);
     let (kernel, mut address) = (device.0.address_probe.get((), make)?, [0; 8]);
     let mut kernel = crate::cache::lock(&kernel);
+    let answer = Memory::new(memory.context(), address.len())?;
     kernel.set(0, KernelArgument::Buffer(memory))?;
+    kernel.set(1, KernelArgument::Buffer(&answer))?;
     kernel.enqueue(&NdRange::linear(1, None))?;
-    memory.read(0, &mut address)?;
+    answer.read(0, &mut address)?;
     Ok(u64::from_ne_bytes(address))
 }
 
@@ -57,7 +54,7 @@ pub(super) fn program_data(device: &Device, data: &ProgramData) -> Result<Memory
             allowed,
         });
     }
-    let memory = Memory::new(&device.context()?, (data.size as usize).max(8))?;
+    let memory = Memory::new(&device.context()?, data.size as usize)?;
     let address = if data.has_pointers() { address(device, &memory)? } else { 0 };
     memory.write(0, &data.initial_bytes(address))?;
     Ok(memory)

@@ -1,34 +1,30 @@
 //! One kernel's scheduler on a device, with the memory that it keeps from run to run.
 
-use std::collections::HashMap;
 use std::mem::offset_of;
 use std::sync::Arc;
 
-use bytemuck::Zeroable;
-use clspawn_cl_sources::layout::{Control, DIRECT_LAUNCHES, Direct, Launch, Pool, Progress};
-use clspawn_spirv::lower::{Extra, Lowered, Target};
+use bytemuck::{Pod, Zeroable};
+use clspawn_cl_sources::layout::{Control, Launch, Pool, Progress, Status};
+use clspawn_spirv::lower::{Extra, Lowered};
 
 use super::job::Job;
 use super::pool::PoolMemory;
 use super::target;
 use crate::cl::{Context, Kernel, KernelArgument, Memory};
 use crate::range::NdRange;
-use crate::{Device, Error, Result};
+use crate::{Error, Program, Result};
+
+pub(super) const PROGRESS_OFFSET: usize = offset_of!(Control, status.progress);
 
 pub(super) struct Scheduler {
-    pub lowered: Lowered,
-    pub target: Target,
-    pub extras: Extras,
-    /// Each is built when it is first needed; the direct ones are known by their task word.
-    kernel: Option<Kernel>,
-    pub direct_kernels: HashMap<u32, Kernel>,
+    pub lowered: Arc<Lowered>,
+    kernel: Kernel,
+    extras: Extras,
     /// Left by the last run, if that ended cleanly.
     pub storage: Option<Storage>,
     /// The launches that the last run on the batched path needed.
     pub launches_needed: u32,
     pub workers: u32,
-    counts_residents: bool,
-    tried: bool,
     context: Arc<Context>,
 }
 
@@ -51,39 +47,30 @@ pub(super) struct Storage {
 }
 
 impl Extras {
-    pub fn set_buffers(&self, kernel: &mut Kernel, storage: Option<&Storage>) -> Result<()> {
-        let buffers = [
-            (Extra::Controls, storage.map(|storage| &storage.controls)),
-            (Extra::Homes, storage.map(|storage| &storage.homes)),
-            (Extra::Pages, storage.map(|storage| &storage.pools[Pool::Pages as usize].memory)),
-            (Extra::Cells, storage.map(|storage| &storage.pools[Pool::Cells as usize].memory)),
-            (Extra::Data, self.data.as_deref()),
-        ];
+    pub fn new(program: &Program, lowered: &Lowered) -> Result<Self> {
+        let data = lowered.plan.uses_data.then(|| program.fallback.data(program)).transpose()?;
+        Ok(Self { first: lowered.first_extra(), data })
+    }
+
+    /// `buffers` are those from [`Extra::Controls`] on. Any that are left out become null.
+    pub fn set_buffers(&self, kernel: &mut Kernel, buffers: &[&Memory]) -> Result<()> {
         let null = KernelArgument::Bytes(&[0; size_of::<usize>()]);
-        buffers.into_iter().try_for_each(|(extra, buffer)| {
-            kernel.set(self.first + extra as usize, buffer.map_or(null, KernelArgument::Buffer))
+        (Extra::Controls as usize..Extra::COUNT).enumerate().try_for_each(|(index, extra)| {
+            let data = self.data.as_deref().filter(|_| extra == Extra::Data as usize);
+            let buffer = buffers.get(index).copied().or(data);
+            kernel.set(self.first + extra, buffer.map_or(null, KernelArgument::Buffer))
         })
     }
 
-    pub fn set_controls(&self, kernel: &mut Kernel, controls: &Memory) -> Result<()> {
-        kernel.set(self.first + Extra::Controls as usize, KernelArgument::Buffer(controls))
-    }
-
-    pub fn set_launch(&self, kernel: &mut Kernel, launch: Launch) -> Result<()> {
-        kernel.set(
-            self.first + Extra::Launch as usize,
-            KernelArgument::Bytes(bytemuck::bytes_of(&launch)),
-        )
+    pub fn set_launch(&self, kernel: &mut Kernel, launch: &impl Pod) -> Result<()> {
+        let position = self.first + Extra::Launch as usize;
+        kernel.set(position, KernelArgument::Bytes(bytemuck::bytes_of(launch)))
     }
 }
 
 impl Scheduler {
-    pub fn new(
-        device: &Device,
-        lowered: Lowered,
-        target: Target,
-        data: Option<Arc<Memory>>,
-    ) -> Result<Self> {
+    pub fn new(job: &Job, lowered: Arc<Lowered>) -> Result<Self> {
+        let device = job.program.device();
         let (info, home_bytes) = (device.info(), lowered.plan.home_bytes());
         if home_bytes > info.max_allocation {
             let what = "the private memory of a suspended group in bytes";
@@ -94,40 +81,27 @@ impl Scheduler {
             });
         }
         let (workers, counts_residents) = target::workers(info, &lowered.plan)?;
-        Ok(Self {
-            extras: Extras { first: lowered.first_extra(), data },
+        let mut scheduler = Self {
+            kernel: job.build(&lowered)?,
+            extras: Extras::new(job.program, &lowered)?,
             lowered,
-            target,
-            kernel: None,
-            direct_kernels: HashMap::new(),
             storage: None,
             launches_needed: 1,
             workers,
-            counts_residents,
-            tried: false,
             context: device.context()?,
-        })
-    }
-
-    fn kernel(&mut self, job: &Job) -> Result<(&mut Kernel, &Extras)> {
-        let kernel = match &mut self.kernel {
-            Some(kernel) => kernel,
-            unbuilt => unbuilt.insert(job.build(&self.lowered)?),
         };
-        Ok((kernel, &self.extras))
+        // Some drivers only compile on the first launch, which should not count as part of a run.
+        job.set_arguments(&mut scheduler.kernel)?;
+        let storage = scheduler.allocate(0, 0)?;
+        scheduler.enqueue(&storage, Launch::zeroed(), 1)?;
+        let absent = storage.status(workers)?.progress.absent;
+        scheduler.workers -= if counts_residents { absent.min(workers - 1) } else { 0 };
+        Ok(scheduler)
     }
 
     /// Does all that a run needs before its first launch, and returns its memory.
     pub fn prepare(&mut self, job: &Job, initial_bytes: u64) -> Result<Storage> {
-        job.set_arguments(self.kernel(job)?.0)?;
-        // Some drivers only compile on the first launch, which should not count as part of a run.
-        if !self.tried {
-            let storage = self.allocate(0, 0)?;
-            self.enqueue(job, &storage, Launch::zeroed(), 1)?;
-            let absent = storage.progress(self.workers)?.absent;
-            self.workers -= if self.counts_residents { absent.min(self.workers - 1) } else { 0 };
-            self.tried = true;
-        }
+        job.set_arguments(&mut self.kernel)?;
         let Some(mut storage) =
             self.storage.take().filter(|storage| storage.initial_bytes == initial_bytes)
         else {
@@ -140,8 +114,7 @@ impl Scheduler {
 
     fn allocate(&self, workers: u32, initial_bytes: u64) -> Result<Storage> {
         let (context, plan) = (&self.context, &self.lowered.plan);
-        let controls = Memory::new(context, 2 * size_of::<Control>())?;
-        controls.fill(0, controls.size(), &[0; 4])?;
+        let controls = Memory::zeros(context, 2 * size_of::<Control>())?;
         let homes = Memory::new(context, (plan.home_bytes() * u64::from(workers)) as usize)?;
         let cell_bytes = if plan.events { initial_bytes / 2 } else { 0 };
         let page_bytes = if plan.launches || plan.events { initial_bytes - cell_bytes } else { 0 };
@@ -154,51 +127,38 @@ impl Scheduler {
     }
 
     /// Queues `count` launches, numbered from that of `launch`.
-    pub fn enqueue(
-        &mut self,
-        job: &Job,
-        storage: &Storage,
-        launch: Launch,
-        count: u32,
-    ) -> Result<()> {
+    pub fn enqueue(&mut self, storage: &Storage, launch: Launch, count: u32) -> Result<()> {
         let (workers, width) = (self.workers, self.lowered.plan.width as usize);
         let (parity, pools) = (storage.parity, storage.pools.each_ref().map(|pool| pool.shape));
-        let (kernel, extras) = self.kernel(job)?;
-        extras.set_buffers(kernel, Some(storage))?;
+        self.extras.set_buffers(&mut self.kernel, &storage.buffers())?;
         (launch.number..launch.number + count).try_for_each(|number| {
-            extras.set_launch(kernel, Launch { number, parity, workers, pools, ..launch })?;
-            kernel.enqueue(&NdRange::linear(workers as usize * width, Some(width)))
+            let launch = Launch { number, parity, workers, pools, ..launch };
+            self.extras.set_launch(&mut self.kernel, &launch)?;
+            self.kernel.enqueue(&NdRange::linear(workers as usize * width, Some(width)))
         })
     }
 }
 
 impl Storage {
-    fn control_offset(&self) -> usize {
-        self.parity as usize * size_of::<Control>()
+    /// In the order of [`Extra`].
+    pub fn buffers(&self) -> [&Memory; 4] {
+        let [pages, cells] = &self.pools;
+        [&self.controls, &self.homes, &pages.memory, &cells.memory]
+    }
+
+    fn progress_offset(&self) -> usize {
+        self.parity as usize * size_of::<Control>() + PROGRESS_OFFSET
     }
 
     /// Waits for the queued launches, by the end of which `arrivals` workers must have started.
-    pub fn progress(&self, arrivals: u32) -> Result<Progress> {
-        let mut progress = Progress::zeroed();
-        self.controls.read(self.control_offset(), bytemuck::bytes_of_mut(&mut progress))?;
-        if progress.census >> 16 == arrivals & 0xffff {
-            Ok(progress)
-        } else {
-            Err(Error::KernelDidNotRun)
-        }
-    }
-
-    /// The launches that the scheduler has handed to the host.
-    pub fn direct_launches(&self, progress: &Progress) -> Result<Vec<Direct>> {
-        let mut launches = vec![Direct::zeroed(); progress.direct.min(DIRECT_LAUNCHES) as usize];
-        self.controls.read(
-            self.control_offset() + offset_of!(Control, direct),
-            bytemuck::cast_slice_mut(&mut launches),
-        )?;
-        Ok(launches)
+    pub fn status(&self, arrivals: u32) -> Result<Status> {
+        let mut status = Status::zeroed();
+        self.controls.read(self.progress_offset(), bytemuck::bytes_of_mut(&mut status))?;
+        let all_ran = status.progress.census >> 16 == arrivals & 0xffff;
+        if all_ran { Ok(status) } else { Err(Error::KernelDidNotRun) }
     }
 
     pub fn set_progress(&self, progress: &Progress) -> Result<()> {
-        self.controls.write(self.control_offset(), bytemuck::bytes_of(progress))
+        self.controls.write(self.progress_offset(), bytemuck::bytes_of(progress))
     }
 }

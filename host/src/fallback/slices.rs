@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
-use clspawn_cl_sources::layout::{Launch, PoolUse, Progress};
+use clspawn_cl_sources::layout::{Launch, PoolUse, Progress, Status};
 
 use super::direct;
 use super::job::Job;
@@ -20,6 +20,8 @@ const FIRST_BUDGET: u32 = 256;
 const MOST_BUDGET: u32 = 1 << 20;
 /// The most launches that the batched path queues without a look.
 const MOST_AHEAD: u32 = 128;
+/// A look costs about as much as this many launches that find nothing to do.
+const FEWEST_AHEAD: u32 = 4;
 /// What the queues start with, and the most that a program keeps for its next run.
 const CPU_QUEUE_BYTES: u64 = 4 << 20;
 const GPU_QUEUE_BYTES: u64 = 32 << 20;
@@ -37,10 +39,17 @@ struct Pace {
     budget: u32,
     /// Launches to queue before the next look.
     ahead: u32,
+    /// The launches that the last run needed.
+    expected: u32,
     exhausted: u32,
 }
 
 impl Pace {
+    /// Aims at the expected end, and beyond it overshoots by no more than it has been out.
+    fn launches_after(&self, done: u32) -> u32 {
+        self.expected.abs_diff(done).max(FEWEST_AHEAD).min(self.ahead)
+    }
+
     fn adapt(&mut self, path: Path, took: Duration, progress: &Progress) {
         let slack = SLICE.div_duration_f64(took);
         let out_of_budget =
@@ -56,7 +65,8 @@ impl Pace {
 }
 
 pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
-    let (info, request, mut launch) = (job.device.info(), job.request, job.launch);
+    let (info, request, mut launch) =
+        (job.program.device().info(), job.request, job.binding.launch);
     let limit = request.queue_memory_limit.unwrap_or(info.global_memory / 4);
     let usual = if info.kind == DeviceKind::Gpu { GPU_QUEUE_BYTES } else { CPU_QUEUE_BYTES };
     let initial = request.initial_queue_memory.unwrap_or(usual).min(limit).min(info.max_allocation);
@@ -64,29 +74,30 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
     let (width, record_bytes) =
         (scheduler.lowered.plan.width, scheduler.lowered.plan.record_bytes());
     let mut stats = SchedulerStats { workers: scheduler.workers, width, ..Default::default() };
-    let ahead =
-        if job.path == Path::Batched { scheduler.launches_needed.min(MOST_AHEAD) } else { 1 };
-    let mut pace = Pace { budget: FIRST_BUDGET, ahead, exhausted: 0 };
+    let expected = if job.path == Path::Batched { scheduler.launches_needed } else { 1 };
+    let ahead = expected.min(MOST_AHEAD);
+    let mut pace = Pace { budget: FIRST_BUDGET, ahead, expected, exhausted: 0 };
 
     let mut start = Instant::now();
     let (progress, queue_bytes) = loop {
         let began = start.elapsed();
-        scheduler.enqueue(job, &storage, Launch { budget: pace.budget, ..launch }, pace.ahead)?;
-        launch.number += pace.ahead;
-        let mut progress = storage.progress(launch.number.wrapping_mul(scheduler.workers))?;
+        let count = pace.launches_after(launch.number);
+        scheduler.enqueue(&storage, Launch { budget: pace.budget, ..launch }, count)?;
+        launch.number += count;
+        let Status { mut progress, direct } =
+            storage.status(launch.number.wrapping_mul(scheduler.workers))?;
         let took = start.elapsed() - began;
         tracing::trace!(launch.number, pace.budget, ?progress);
         if progress.moved != 0 {
             return Err(Error::BuffersMoved);
         }
-        let handed_over = storage.direct_launches(&progress)?;
-        for (direct_index, entry) in (0..).zip(&handed_over) {
-            let launch = Launch { direct_index, ..launch };
+        let handed_over = &direct[..direct.len().min(progress.direct as usize)];
+        for (direct_index, child) in (0..).zip(handed_over) {
             start +=
-                direct::enqueue(scheduler, job, Some(&storage), launch, entry.task, entry.size)?;
+                direct::enqueue_child(job, &storage, Launch { direct_index, ..launch }, child)?;
         }
         if !handed_over.is_empty() {
-            job.device.context()?.finish()?;
+            job.program.device().context()?.finish()?;
         }
 
         let pools =
@@ -94,7 +105,7 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
         let queue_bytes =
             pools.sum::<u64>() + u64::from(progress.peak_records) * u64::from(record_bytes);
         let (busy_workers, submissions) =
-            (progress.census & 0xffff, pace.ahead + handed_over.len() as u32);
+            (progress.census & 0xffff, count + handed_over.len() as u32);
         let (from, earlier) =
             match (stats.slices.len() == MOST_SLICES).then(|| stats.slices.pop()).flatten() {
                 Some(last) => (last.start, last.submissions),
@@ -112,9 +123,8 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
         if busy_workers == 0 {
             break (progress, queue_bytes);
         }
-        if request.part.is_some_and(|part| part.is_unwanted()) {
-            return Err(Error::Cancelled);
-        }
+        let (launches, seconds) = (wide(progress.launches), start.elapsed().as_secs_f64());
+        request.watch.look(crate::Progress { launches, seconds, queue_bytes })?;
         if let Some(limit) = request.timeout.filter(|&limit| start.elapsed() >= limit) {
             return Err(Error::Timeout { limit, still_running: false });
         }

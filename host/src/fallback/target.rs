@@ -31,6 +31,7 @@ pub(super) fn of(info: &DeviceInfo, persistent: bool) -> Result<Target> {
         max_group: info.max_group_size.clamp(LEAST_MAX_GROUP, GREATEST_MAX_GROUP) as u32,
         local_bytes: info.local_memory.min(1 << 30) as u32,
         dedicated_local: info.kind != DeviceKind::Cpu,
+        limits_registers: info.workarounds().register_option.is_some(),
         pins: 0,
     })
 }

@@ -39,6 +39,11 @@ impl Function {
         Self { params, returns, vars: Vec::new(), insts: Vec::new(), blocks, entry: 0 }
     }
 
+    /// The parameters, as the arguments of a copy that has the same ones.
+    pub fn arguments(&self) -> Vec<Value> {
+        (0..self.params.len() as u32).map(Value::Param).collect()
+    }
+
     pub fn type_of(&self, value: Value) -> Ty {
         match value {
             Value::Inst(id) => self.insts[id].ty,
@@ -68,6 +73,17 @@ impl Function {
 
     pub fn phis(&self, block: BlockId) -> impl Iterator<Item = InstId> {
         self.blocks[block].iter().copied().take_while(|&id| matches!(self.insts[id].op, Op::Phi(_)))
+    }
+
+    /// Points the edges of a terminator that lead to `Unreachable` at one of its other targets. Left
+    /// in, they are ways out of the kernel, which keep a GPU's lanes from coming together again.
+    pub fn avoid_dead_ends(&self, terminator: &mut Op) {
+        let is_dead = |block: BlockId| {
+            self.blocks[block].first().is_some_and(|&id| self.insts[id].op == Op::Unreachable)
+        };
+        if let Some(alive) = terminator.successors().into_iter().rfind(|&block| !is_dead(block)) {
+            terminator.retarget(|block| if is_dead(block) { alive } else { block });
+        }
     }
 
     /// What `phi` receives from block `from`.
@@ -127,10 +143,9 @@ impl Function {
             Std(..) => inst.args.iter().any(|&arg| self.type_of(arg).space().is_some()),
             Load(access) => access.volatile,
             Image(op, _) => *op == ImageOp::Write,
-            Machine(machine) => !matches!(
-                machine,
-                self::Machine::Lane | self::Machine::GlobalId(_) | self::Machine::LocalMemory
-            ),
+            Machine(machine) => {
+                !matches!(machine, self::Machine::Id(..) | self::Machine::LocalMemory)
+            }
             _ => true,
         }
     }

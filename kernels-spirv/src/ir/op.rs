@@ -1,7 +1,7 @@
 //! What an instruction does.
 
 use clspawn_cl_sources::layout::Query;
-use rspirv::spirv::{AccessQualifier, Dim, FPRoundingMode};
+use rspirv::spirv::{AccessQualifier, BuiltIn, Dim, FPRoundingMode};
 
 use super::{BlockId, FunctionId, Opcode, StdOp};
 
@@ -46,8 +46,8 @@ pub enum ImageOp {
 /// What the hardware itself does, as opposed to what a task is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Machine {
-    Lane,
-    GlobalId(u32),
+    /// The local, group or global id in this dimension.
+    Id(BuiltIn, u32),
     /// The address of the kernel's local memory.
     LocalMemory,
     Barrier,

@@ -60,9 +60,8 @@ pub fn rewrite(
     hooks: &mut impl Rewrite,
 ) -> Result<Function, Error> {
     let params: Vec<_> = function.params.iter().map(|&ty| hooks.retype(ty)).collect();
-    let args: Vec<_> = (0..params.len() as u32).map(Value::Param).collect();
     let mut builder = Builder::new(module, Function::new(params, hooks.retype(function.returns)));
-    let result = copy_body(&mut builder, function, &args, hooks)?;
+    let result = copy_body(&mut builder, function, &function.arguments(), hooks)?;
     Ok(builder.finish(result))
 }
 
@@ -201,8 +200,10 @@ impl Copy<'_> {
 
     fn leave(&mut self, builder: &mut Builder, cfg: &Cfg, old: BlockId, inst: Inst) {
         let Inst { mut op, mut args, .. } = inst;
+        self.function.avoid_dead_ends(&mut op);
         let taken = match (&op, args.first().and_then(|selector| selector.constant())) {
             (Op::Return, _) => return self.returns.push((builder.block, args[0])),
+            (Op::Branch(..) | Op::Switch(..), _) if let [only] = op.successors()[..] => Some(only),
             (Op::Branch(yes, no), Some(condition)) => Some(if condition != 0 { *yes } else { *no }),
             (Op::Switch(default, cases), Some(selector)) => {
                 Some(cases.iter().find(|case| case.0 == selector).map_or(*default, |case| case.1))

@@ -23,6 +23,11 @@ pub fn analyse(module: &Module, tasks: &mut [Task]) -> Result<(), Error> {
     let sites = sites(tasks);
     find_fixed(tasks, &sites);
     find_unused(tasks, &sites);
+    prune(module, tasks)
+}
+
+/// Puts the fixed inputs into each task's code, and takes the unused ones out.
+pub fn prune(module: &Module, tasks: &mut [Task]) -> Result<(), Error> {
     for index in 0..tasks.len() {
         let function = rewrite(
             module,

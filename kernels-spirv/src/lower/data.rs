@@ -9,6 +9,8 @@ pub struct ProgramData {
     pub(super) offsets: Vec<u64>,
     /// Bytes in the buffer.
     pub size: u64,
+    /// Whether a kernel can change any of it.
+    pub has_variables: bool,
     /// What is not zero at first: offset and bytes.
     contents: Vec<(u64, Vec<u8>)>,
     /// Places that hold a pointer, and the offset of the variable that it points into.
@@ -21,6 +23,7 @@ impl ProgramData {
         for global in &module.globals {
             let offset = data.size.next_multiple_of(global.shape.align.into());
             data.offsets.push(offset);
+            data.has_variables |= global.space == Space::Global && !global.read_only;
             if global.space != Space::Local {
                 data.size = offset + u64::from(global.shape.size);
             }

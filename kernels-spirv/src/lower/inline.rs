@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use clspawn_cl_sources::layout::Setting;
+use rspirv::spirv::BuiltIn;
 
 use super::simplify::simplify;
 use super::{Error, Fence, Plan};
@@ -109,7 +110,15 @@ pub fn setting(inst: &Inst) -> Setting {
 /// Replaces an import that stands for one of the device's own operations.
 pub fn machine(builder: &mut Builder, name: &str, inst: &Inst, plan: &mut Plan) -> Option<Value> {
     let machine = match name {
-        "global_id" => Machine::GlobalId(inst.args[0].constant()? as u32),
+        "own_id" => {
+            let [which, dimension] = [inst.args[0].constant()?, inst.args[1].constant()?];
+            match BuiltIn::from_u32(which as u32)? {
+                BuiltIn::WorkgroupSize => {
+                    return Some(Value::u64(plan.direct?.group[dimension as usize].into()));
+                }
+                which => Machine::Id(which, dimension as u32),
+            }
+        }
         "acquire" if plan.fence == Fence::Ptx => {
             return Some(builder.emit(Op::Machine(Machine::Acquire), inst.ty, [inst.args[0]]));
         }
@@ -123,7 +132,11 @@ pub fn machine(builder: &mut Builder, name: &str, inst: &Inst, plan: &mut Plan) 
             return Some(word);
         }
         "lane" if plan.width == 1 => return Some(Value::u32(0)),
-        "lane" => Machine::Lane,
+        "lane" => {
+            let id = Op::Machine(Machine::Id(BuiltIn::LocalInvocationId, 0));
+            let wide = builder.emit(id, Ty::U64, []);
+            return Some(builder.resize(wide, Ty::U32));
+        }
         "lane_barrier" => Machine::Barrier,
         "group_fence" => Machine::GroupFence,
         "device_fence" => Machine::DeviceFence,

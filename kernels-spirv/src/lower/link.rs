@@ -1,6 +1,6 @@
 //! Builds the kernel: inlines the scheduler, answers its imports and puts the tasks inside it.
 
-use clspawn_cl_sources::layout::{Area, Launch, Shared};
+use clspawn_cl_sources::layout::{Area, Shared};
 
 use super::inline;
 use super::plan::QUAD;
@@ -9,14 +9,14 @@ use super::tasks::{Input, Task};
 use super::words::{load_quads, store_quads};
 use super::{Error, Plan};
 use crate::ir::{
-    Builder, Function, Inst, InstId, Kernel, Machine, Module, Op, Opcode, Parameter, Rewrite,
-    Shape, Space, Ty, Value, copy_body,
+    Builder, Function, Inst, InstId, Machine, Module, Op, Opcode, Parameter, Rewrite, Shape, Space,
+    Ty, Value, copy_body,
 };
 
 /// The parameters that follow the root kernel's.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extra {
-    /// A [`Launch`] by value.
+    /// A `Launch` by value.
     Launch,
     /// Two control blocks.
     Controls,
@@ -40,15 +40,26 @@ impl Extra {
     }
 }
 
-/// The lowered kernel's parameters.
-pub fn parameters(root: &Kernel, pins: u32) -> Vec<Parameter> {
-    let lowered = root.parameters.iter().map(|parameter| match parameter {
+/// The function of the runtime library that a kernel is made of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entry {
+    /// The scheduler, with all tasks.
+    Scheduler,
+    /// One launch of the task with this number.
+    Direct(usize),
+    /// A table of launches, with a task for each kernel and no root.
+    Steps,
+}
+
+/// The lowered kernel's parameters. `struct_bytes` is the size of its [`Extra::Launch`].
+pub fn parameters(root: &[Parameter], pins: u32, struct_bytes: usize) -> Vec<Parameter> {
+    let lowered = root.iter().map(|parameter| match parameter {
         Parameter::Value(Ty::Ptr(Space::Local)) => Parameter::Value(Ty::U32),
         Parameter::Value(Ty::Ptr(_)) => Parameter::Value(Ty::GLOBAL),
         Parameter::Queue => Parameter::Value(Ty::U64),
         other => other.clone(),
     });
-    let launch = Parameter::Struct(Shape::array(Ty::U64, size_of::<Launch>() as u32 / 8).into());
+    let launch = Parameter::Struct(Shape::array(Ty::U64, struct_bytes as u32 / 8).into());
     lowered
         .chain(std::iter::repeat_n(Parameter::Value(Ty::GLOBAL), pins as usize))
         .chain([launch])
@@ -81,11 +92,10 @@ fn pinned_sum(builder: &mut Builder, parameters: &[Parameter], pins: u32) -> Val
     })
 }
 
-/// The scheduler with all tasks, or the direct kernel of one.
 pub fn kernel(
     module: &Module,
     tasks: &[Task],
-    direct: Option<usize>,
+    entry: Entry,
     parameters: &[Parameter],
     plan: &mut Plan,
 ) -> Result<Function, Error> {
@@ -99,15 +109,20 @@ pub fn kernel(
     let mut args = [Extra::Launch, Extra::Controls, Extra::Homes, Extra::Pages, Extra::Cells]
         .map(|extra| extra.value(parameters))
         .to_vec();
-    args.push(address_digest(&mut builder, parameters));
-    args.push(pinned_sum(&mut builder, parameters, plan.pins));
-    let mut linker =
-        Linker { tasks, task: &tasks[direct.unwrap_or(0)], plan, state: Value::VOID, record };
-    match direct {
-        Some(_) => linker.library(&mut builder, "run_direct", &args[..2])?,
-        None => linker.library(&mut builder, "schedule", &args)?,
+    let pinned = pinned_sum(&mut builder, parameters, plan.pins);
+    args.extend([address_digest(&mut builder, parameters), pinned]);
+    let (name, args, task) = match entry {
+        Entry::Scheduler => ("schedule", args, 0),
+        Entry::Direct(task) => ("run_direct", [&args[..2], &[pinned]].concat(), task),
+        Entry::Steps => ("run_steps", [&args[..4], &[pinned]].concat(), 0),
     };
+    let mut linker = Linker { tasks, task: &tasks[task], plan, state: Value::VOID, record };
+    linker.library(&mut builder, name, &args)?;
     simplify(module, builder.finish(Value::VOID))
+}
+
+fn local_memory(builder: &mut Builder) -> Value {
+    builder.emit(Op::Machine(Machine::LocalMemory), Ty::Ptr(Space::Local), [])
 }
 
 struct Linker<'a> {
@@ -155,13 +170,12 @@ impl Linker<'_> {
         Ok(match name {
             "setting" => Value::u32(self.plan.setting(inline::setting(inst))),
             "area" => Value::u32(self.plan.area_offset(Area::ALL[index()]) as u32),
-            "root_task" => Value::u32(self.tasks[0].word),
+            "root_task" => Value::u32(self.plan.root_word),
             "task" => Value::u32(self.task.word),
             "bind_state" => std::mem::replace(&mut self.state, inst.args[0]),
             "state" => self.state,
-            "shared" if self.plan.width > 1 => {
-                builder.emit(Op::Machine(Machine::LocalMemory), Ty::Ptr(Space::Local), [])
-            }
+            "shared" if self.plan.width > 1 => local_memory(builder),
+            "arena_start" if self.plan.direct.is_some() => local_memory(builder),
             "shared" => self.library(builder, "local_at_home", &[])?,
             "arena_start" => {
                 let memory = match self.plan.dedicated_local {
@@ -194,15 +208,26 @@ impl Linker<'_> {
                 let whole = self.task.whole.as_ref().filter(|_| name == "whole_body");
                 copy_body(builder, whole.unwrap_or(&self.task.function), &args, self)?
             }
-            "dispatch" => {
-                let cases: Vec<_> = (0..=self.tasks.len() as u64).collect();
-                builder.choose(inst.args[0], &cases, inst.ty, |builder, index| {
-                    let Some(task) = self.tasks.get(index as usize) else {
-                        return Ok(Value::u32(0));
-                    };
-                    self.task = task;
-                    self.library(builder, "run_items", &inst.args[1..])
-                })?
+            "dispatch" | "dispatch_child" | "dispatch_step" => {
+                let count = self.tasks.len() as u64;
+                let (function, cases) = match name {
+                    // The case after the last task takes the records that run nothing.
+                    "dispatch" => ("run_items", 0..count + 1),
+                    "dispatch_child" => ("run_items", 1..count),
+                    _ => ("run_step", 0..count),
+                };
+                builder.choose(
+                    inst.args[0],
+                    &Vec::from_iter(cases),
+                    inst.ty,
+                    |builder, index| {
+                        let Some(task) = self.tasks.get(index as usize) else {
+                            return Ok(Value::u32(0));
+                        };
+                        self.task = task;
+                        self.library(builder, function, &inst.args[1..])
+                    },
+                )?
             }
             _ => inline::machine(builder, name, inst, self.plan)
                 .expect("every import of the library has a definition"),

@@ -1,10 +1,14 @@
 //! Derives the OpenCL 1.2 form of a kernel: the scheduler, with the kernel's tasks inside it.
 //!
-//! `Program::lower_as` reads top to bottom as the pipeline. Lowering is pure Rust and needs no tools.
+//! `Program::lower_as` and `finish` read top to bottom as the pipeline.
+//! Lowering is pure Rust and needs no tools.
 
 mod captures;
 mod data;
+mod effects;
 mod error;
+mod escape;
+mod flatten;
 mod generic;
 mod inline;
 mod launches;
@@ -13,10 +17,12 @@ mod link;
 mod liveness;
 mod placement;
 mod plan;
+mod pressure;
 mod promote;
 mod read;
 mod simplify;
 mod site;
+mod steps;
 mod suspend;
 mod target;
 mod tasks;
@@ -25,16 +31,20 @@ mod words;
 
 use std::sync::{Arc, OnceLock};
 
-use clspawn_cl_sources::layout::{TASK_INDEX_MASK, TASK_RESUMABLE};
+use clspawn_cl_sources::layout::{Launch, TASK_GROUPED, TASK_INDEX_MASK, TASK_RESUMABLE};
 use rspirv::spirv::AccessQualifier;
 
 pub use self::data::ProgramData;
+pub use self::effects::Effects;
 pub use self::error::Error;
+use self::link::Entry;
 pub use self::link::Extra;
-pub use self::plan::Plan;
+pub use self::plan::{DirectLaunch, Plan};
+pub use self::steps::{Placement, Steps};
 pub use self::target::{Fence, Target};
+use self::tasks::{Input, Task};
 use crate::emit;
-use crate::ir::{Function, Module, Parameter};
+use crate::ir::{Function, Kernel, Module, Parameter};
 
 /// The name of the one kernel in a lowered module.
 pub const ENTRY_POINT: &str = "clspawn_scheduler";
@@ -54,8 +64,8 @@ pub struct Lowered {
     pub(crate) function: Function,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) contraction_off: bool,
-    /// None for a direct kernel.
-    pub(crate) group_size: Option<u32>,
+    /// None if any will do.
+    pub(crate) group_size: Option<[u32; 3]>,
     /// What the host must provide.
     pub plan: Plan,
 }
@@ -93,67 +103,105 @@ impl Program {
         self.lower_as(kernel, target, None)
     }
 
-    /// A kernel with the same parameters that runs one launch of a direct task, given by its word,
-    /// on the device's own work-items. The range may be rounded up.
-    pub fn lower_direct(&self, kernel: &str, target: &Target, task: u32) -> Result<Lowered, Error> {
-        self.lower_as(kernel, target, Some((task & TASK_INDEX_MASK) as usize))
+    /// A kernel with the same parameters that runs one launch of a direct task on the device's own
+    /// work-items. A root's range there starts at its offset, plus what its part leaves out.
+    pub fn lower_direct(
+        &self,
+        kernel: &str,
+        target: &Target,
+        launch: DirectLaunch,
+    ) -> Result<Lowered, Error> {
+        self.lower_as(kernel, target, Some(launch))
+    }
+
+    /// What a launch of `kernel` can do.
+    pub fn effects(&self, kernel: &str) -> Result<Effects, Error> {
+        Ok(Effects::of(&self.module, &tasks::discover(&self.module, self.kernel(kernel)?)?[0]))
+    }
+
+    fn kernel(&self, name: &str) -> Result<&Kernel, Error> {
+        self.module.kernels.get(name).ok_or_else(|| Error::NoKernel(name.to_owned()))
     }
 
     fn lower_as(
         &self,
         kernel: &str,
         target: &Target,
-        direct: Option<usize>,
+        direct: Option<DirectLaunch>,
     ) -> Result<Lowered, Error> {
-        let module = &*self.module;
-        let root = module.kernels.get(kernel).ok_or_else(|| Error::NoKernel(kernel.to_owned()))?;
-        let parameters = link::parameters(root, target.pins);
-
+        let (module, root) = (&*self.module, self.kernel(kernel)?);
         let mut tasks = tasks::discover(module, root)?;
         captures::analyse(module, &mut tasks)?;
         let facts: Vec<_> =
             tasks.iter().map(|task| traits::Facts::of(module, &task.function)).collect();
         let mut plan = Plan::new(target, &tasks, traits::width(&tasks, &facts, target));
         traits::assign(&mut tasks, &facts, &mut plan, target);
-        launches::lay_out_records(&mut tasks, &mut plan);
-        for index in (0..tasks.len()).filter(|&index| direct.is_none_or(|only| only == index)) {
-            let mut lower_task = |function: &Function, resumable: bool| {
-                let function = launches::expand(module, &tasks, function, resumable, &plan)?;
-                let function = inline::library(module, &function, resumable, &mut plan)?;
-                let function = generic::resolve(module, &function)?;
-                let (function, frame) = placement::place(
-                    module,
-                    &function,
-                    resumable,
-                    &self.data,
-                    &parameters,
-                    &mut plan,
-                )?;
-                suspend::split(module, function, frame, &mut plan)
-            };
-            let task = &tasks[index];
-            let whole = task.whole.as_ref().map(|whole| lower_task(whole, false)).transpose()?;
-            (tasks[index].function, tasks[index].whole) =
-                (lower_task(&task.function, task.word & TASK_RESUMABLE != 0)?, whole);
+        // The root's range comes with the kernel's arguments.
+        tasks[0].inputs.fill(Input::Unused);
+        plan.root_word = tasks[0].word;
+        if target.limits_registers && direct.is_none() {
+            plan.most_registers = traits::most_registers(&tasks, &plan);
         }
-        let function = link::kernel(module, &tasks, direct, &parameters, &mut plan)?;
+        launches::lay_out_records(&mut tasks, &mut plan);
+
+        let entry = direct.map_or(Entry::Scheduler, |launch| {
+            let task = (launch.task & TASK_INDEX_MASK) as usize;
+            plan.make_direct(launch, facts[task].collectives);
+            Entry::Direct(task)
+        });
+        let parameters = link::parameters(&root.parameters, target.pins, size_of::<Launch>());
+        self.finish(&mut tasks, entry, parameters, plan, root.contraction_off)
+    }
+
+    fn finish(
+        &self,
+        tasks: &mut [Task],
+        entry: Entry,
+        parameters: Vec<Parameter>,
+        mut plan: Plan,
+        contraction_off: bool,
+    ) -> Result<Lowered, Error> {
+        let (module, scheduled) = (&*self.module, plan.direct.is_none());
+        for index in (0..tasks.len()).filter(|&index| scheduled || entry == Entry::Direct(index)) {
+            let task = &tasks[index];
+            let mut lower_task = |function: &Function, resumable: bool| {
+                let function = launches::expand(module, tasks, task, function, resumable, &plan)?;
+                let function = inline::library(module, &function, resumable, &mut plan)?;
+                let function =
+                    if plan.width > 1 { flatten::flatten(module, function) } else { function };
+                let function = generic::resolve(module, &function)?;
+                let (data, plan) = (&self.data, &mut plan);
+                let (function, frame) =
+                    placement::place(module, &function, resumable, data, &parameters, plan)?;
+                suspend::split(module, function, frame, plan)
+            };
+            let whole = task.whole.as_ref().filter(|_| scheduled);
+            let whole = whole.map(|whole| lower_task(whole, false)).transpose()?;
+            let resumable = scheduled && task.word & TASK_RESUMABLE != 0;
+            (tasks[index].function, tasks[index].whole) =
+                (lower_task(&task.function, resumable)?, whole);
+        }
+        let function = link::kernel(module, tasks, entry, &parameters, &mut plan)?;
         let function = generic::resolve(module, &function)?;
         let function = legalize::legalize(module, &function, &parameters)?;
 
-        let (contraction_off, group_size) =
-            (root.contraction_off, direct.is_none().then_some(plan.width));
-        Ok(Lowered {
-            module: self.module.clone(),
-            function,
-            parameters,
-            contraction_off,
-            group_size,
-            plan,
-        })
+        let group_size = match plan.direct {
+            // A required size would override the limit on registers.
+            None if plan.most_registers.is_some() => None,
+            Some(launch) => (launch.task & TASK_GROUPED != 0).then_some(launch.group),
+            None => Some([plan.width, 1, 1]),
+        };
+        let module = self.module.clone();
+        Ok(Lowered { module, function, parameters, contraction_off, group_size, plan })
     }
 }
 
 impl Lowered {
+    /// Whether a CPU driver should be told not to vectorise across work-items.
+    pub(crate) fn has_one_lane(&self) -> bool {
+        self.group_size == Some([1; 3])
+    }
+
     /// The position of the first [`Extra`] parameter.
     pub fn first_extra(&self) -> usize {
         self.parameters.len() - Extra::COUNT

@@ -15,6 +15,19 @@ const DRIVER_LOCAL_BYTES: u32 = 1024;
 /// So much arena lets several small groups share a round without costing occupancy.
 const ROOMY_ARENA_PER_SLOT: u32 = 64;
 
+/// One launch that runs as a kernel of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct DirectLaunch {
+    /// The word of its task.
+    pub task: u32,
+    /// The size of its groups, if the task can tell them apart. They must all be full.
+    pub group: [u32; 3],
+    /// The local memory of one of them.
+    pub local_bytes: u32,
+    /// Whether the device's range is larger than the launch's, for a task that has no groups.
+    pub is_rounded_up: bool,
+}
+
 /// The settings of one lowered kernel.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
@@ -39,14 +52,20 @@ pub struct Plan {
     pub pins: u32,
     /// The root's task word.
     pub root_word: u32,
+    /// The registers that the driver should be told to give each lane at most.
+    pub most_registers: Option<u32>,
 
+    pub(super) direct: Option<DirectLaunch>,
     pub(super) dedicated_local: bool,
     pub(super) persistent: bool,
     pub(crate) fence: Fence,
     pub(super) crowd: u32,
+    pub(super) bins: u32,
     pub(super) resumes: bool,
     pub(super) defers: bool,
+    pub(super) private_events: bool,
     pub(super) profiles: bool,
+    pub(super) sprints: bool,
     pub(super) arena_per_slot: u32,
     pub(super) record_quads: u32,
     /// The most slots in a round of a resumable task.
@@ -89,6 +108,13 @@ impl Plan {
         plan
     }
 
+    /// Leaves only the launch's own local memory, and after it a word for each item's collectives.
+    pub(super) fn make_direct(&mut self, launch: DirectLaunch, collectives: bool) {
+        (self.direct, self.dedicated_local) = (Some(launch), true);
+        self.arena_bytes = launch.local_bytes.next_multiple_of(QUAD);
+        self.slots = if collectives { launch.group.iter().product() } else { 0 };
+    }
+
     /// Slots in a round of several resumable groups.
     pub(super) fn pack(&self) -> u32 {
         if self.width == 1 { 64 } else { self.width }
@@ -114,6 +140,9 @@ impl Plan {
 
     /// Bytes of real local memory in the kernel.
     pub(crate) fn local_bytes(&self) -> u32 {
+        if self.direct.is_some() {
+            return self.arena_bytes + self.slots * 8;
+        }
         let shared = if self.width > 1 { size_of::<Shared>() as u32 } else { 0 };
         shared + if self.dedicated_local { self.arena_bytes } else { 0 }
     }
@@ -165,6 +194,10 @@ impl Plan {
             Setting::Width => self.width,
             Setting::Pack => self.pack(),
             Setting::Crowd => self.crowd,
+            Setting::Bins => self.bins,
+            Setting::Direct => self.direct.is_some().into(),
+            Setting::RoundedUp => self.direct.is_some_and(|launch| launch.is_rounded_up).into(),
+            Setting::Pins => self.pins,
             Setting::MaxGroup => self.max_group,
             Setting::Persistent => self.persistent.into(),
             Setting::Fenced => (self.fence != Fence::None).into(),
@@ -174,6 +207,8 @@ impl Plan {
             Setting::Resumes => self.resumes.into(),
             Setting::Defers => self.defers.into(),
             Setting::Events => self.events.into(),
+            Setting::PrivateEvents => self.private_events.into(),
+            Setting::Sprints => self.sprints.into(),
             Setting::Profiles => self.profiles.into(),
             Setting::RecordQuads => self.record_quads,
             Setting::ArenaBytes => self.arena_bytes,

@@ -40,6 +40,8 @@ pub struct Target {
     pub local_bytes: u32,
     /// Whether local memory is faster than global.
     pub dedicated_local: bool,
+    /// Whether the driver takes a limit on registers.
+    pub limits_registers: bool,
     /// Buffers that the kernel takes only so that the driver keeps them on the device.
     pub pins: u32,
 }
@@ -54,6 +56,7 @@ impl Target {
             max_group: 1024,
             local_bytes: 32 << 10,
             dedicated_local: true,
+            limits_registers: false,
             pins: 0,
         }
     }

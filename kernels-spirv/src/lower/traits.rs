@@ -2,6 +2,8 @@
 
 use clspawn_cl_sources::layout::{self, DEFAULT_GROUP, Query, ROUND_RESERVE};
 
+use super::escape::keeps_its_events;
+use super::pressure::live_words;
 use super::site::{Field, Operand, WAIT_KERNEL, WAIT_WORK_GROUP};
 use super::tasks::{Input, Task};
 use super::{Plan, Target};
@@ -17,14 +19,25 @@ const TRIPS: u64 = 16;
 
 /// Workers shrink to fit the groups of a barrier-bound task, but not below this.
 const NARROWEST: u32 = 64;
+/// On an H200, 64 registers were best or within 10% of it for every workload with light tasks.
+const LIGHT_REGISTERS: u32 = 64;
+const LIGHT_TASK_WORDS: u32 = 40;
+/// With fewer different children, lanes lose less by diverging than by sorting themselves.
+const FEWEST_BINNED: usize = 4;
+/// Each bin has a word of `Shared::scratch`.
+const MOST_BINS: u32 = 32;
+/// Children with more instructions than this, in all, gain too little from a second copy.
+const MOST_SPRINT_INSTRUCTIONS: usize = 3000;
 
 /// What a task's code does.
 #[derive(Default)]
 pub struct Facts {
     barriers: bool,
     barriers_in_loops: bool,
+    pub collectives: bool,
     sees_groups: bool,
     events: bool,
+    shares_events: bool,
     profiles: bool,
     /// It needs the scheduler's state for something other than a launch.
     uses_scheduler: bool,
@@ -57,7 +70,13 @@ impl Facts {
             launches[block] = so_far;
             facts.launches = facts.launches.max(so_far);
         }
+        facts.shares_events = facts.events && !keeps_its_events(module, function);
         facts
+    }
+
+    /// Whether it needs nothing from the scheduler.
+    pub fn is_plain(&self) -> bool {
+        self.launches == 0 && !self.events && !self.uses_scheduler
     }
 
     fn note(&mut self, module: &Module, inst: &Inst) {
@@ -78,7 +97,8 @@ impl Facts {
                     operand(Operand::WaitCount) != Some(0) || operand(Operand::Event) != Some(0);
             }
             Op::Call(callee) => match module.library_name(callee).unwrap_or_default() {
-                "barrier" | "collect" | "broadcast" => self.barriers = true,
+                "barrier" => self.barriers = true,
+                "collect" | "broadcast" => (self.barriers, self.collectives) = (true, true),
                 "group_copy" => self.sees_groups = true,
                 "create_user_event" | "set_user_event_status" | "enqueue_marker" => {
                     self.events = true
@@ -113,10 +133,27 @@ fn largest_group(task: &Task, target: &Target) -> u32 {
 pub fn width(tasks: &[Task], facts: &[Facts], target: &Target) -> u32 {
     let barrier_bound =
         tasks.iter().zip(facts).skip(1).filter(|(_, facts)| facts.barriers_in_loops);
-    let fitting = barrier_bound.map(|(task, _)| largest_group(task, target)).max();
-    fitting
+    fitting_width(barrier_bound.map(|(task, _)| task), target)
+}
+
+/// The same for recorded steps, whose groups never share a worker.
+pub fn step_width(tasks: &[Task], facts: &[Facts], target: &Target) -> u32 {
+    let with_barriers = tasks.iter().zip(facts).filter(|(_, facts)| facts.barriers);
+    fitting_width(with_barriers.map(|(task, _)| task), target)
+}
+
+fn fitting_width<'a>(tasks: impl Iterator<Item = &'a Task>, target: &Target) -> u32 {
+    let largest = tasks.map(|task| largest_group(task, target)).max();
+    largest
         .filter(|size| size.is_power_of_two() && (NARROWEST..target.width).contains(size))
         .unwrap_or(target.width)
+}
+
+/// A limit for a driver that would spend registers on the scheduler's state, at the cost of resident
+/// workers. Sprints are better off with that state at hand, and heavy tasks with no limit.
+pub fn most_registers(tasks: &[Task], plan: &Plan) -> Option<u32> {
+    let is_light = |task: &Task| live_words(&task.function) <= LIGHT_TASK_WORDS;
+    (!plan.sprints && tasks.iter().all(is_light)).then_some(LIGHT_REGISTERS)
 }
 
 pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Target) {
@@ -145,10 +182,7 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
             (resumable, layout::TASK_RESUMABLE),
             (facts.launches != 0 || facts.events, layout::TASK_LAUNCHES),
             (facts.waits_for_kernel, layout::TASK_DEFERS),
-            (
-                !grouped && !resumable && facts.launches == 0 && !facts.uses_scheduler,
-                layout::TASK_DIRECT,
-            ),
+            (facts.is_plain() && (!grouped || index == 0), layout::TASK_DIRECT),
         ];
         task.word = index
             | chunk.ilog2() << layout::TASK_CHUNK_SHIFT
@@ -159,6 +193,7 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
         {
             task.whole = Some(task.function.clone());
         }
+        task.launches_once = facts.launches == 1;
         // A heavy item is slowed by every other warp on its scheduler, and a hand-over is not.
         if facts.launches != 0 && facts.cost >= GPU_GRAIN_COST && !grouped && index != 0 {
             plan.crowd = plan.width.div_ceil(2);
@@ -177,4 +212,16 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
             plan.slots = plan.slots.max(group).max(plan.pack());
         }
     }
+    plan.private_events = !facts.iter().any(|facts| facts.shares_events);
+    let children = &tasks[1..];
+    let is_grouped = |task: &Task| task.word & layout::TASK_GROUPED != 0;
+    if plan.width > 1 && children.len() >= FEWEST_BINNED && !tasks.iter().any(is_grouped) {
+        plan.bins = (tasks.len() as u32).min(MOST_BINS);
+    }
+    plan.sprints = plan.width > 1
+        && !plan.events
+        && children.iter().any(|task| task.word & layout::TASK_LAUNCHES != 0)
+        && children.iter().all(|task| task.word & layout::TASK_RESUMABLE == 0)
+        && children.iter().map(|task| task.function.size()).sum::<usize>()
+            <= MOST_SPRINT_INSTRUCTIONS;
 }

@@ -35,6 +35,12 @@ impl Packing {
         self.words.div_ceil(4)
     }
 
+    /// Where value `index` lies.
+    pub fn bytes_of(&self, index: usize) -> Option<std::ops::Range<usize>> {
+        let (ty, start) = self.places[index]?;
+        Some(start as usize..(start + lane_bytes(ty) * u32::from(ty.lanes())) as usize)
+    }
+
     /// Stores the reserved words and the values as quads, `stride` bytes apart.
     pub fn store(
         &self,

@@ -1,6 +1,7 @@
 // Profiling writes two durations once the event completes: to the kernel's end, and to its children's.
+// A kernel that ran took some time, even on a device with no clock.
 //! arg times = ulong[] 18446744073709551615 18446744073709551615 5
-//! checks 1 + 1 + 3
+//! checks 1 + 1 + 4
 //! driver-fault intel/native: got 0, expected 1
 #include "../check.h"
 
@@ -14,6 +15,7 @@ kernel void root(global uint* checks, global ulong* times) {
     enqueue_kernel(AT_ONCE, ndrange_1D(1), 1, &timed, NULL, ^{
         EXPECT(times[1] != ULONG_MAX, true);
         EXPECT(times[0] <= times[1], true);
+        EXPECT(times[0] > 0, true);
         EXPECT(times[2], 5);
     });
     release_event(timed);

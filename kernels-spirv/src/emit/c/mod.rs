@@ -5,12 +5,14 @@
 //! and a vector of booleans is a vector of `int` masks. No name from the user's program appears.
 
 mod builtins;
+mod detours;
 mod expressions;
 mod names;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use rspirv::spirv::BuiltIn;
 use rustc_hash::FxHashMap;
 
 use self::names::{image_name, space_name, type_name};
@@ -71,13 +73,11 @@ pub fn write(lowered: &Lowered) -> String {
     lines.extend(lowered.contraction_off.then(|| "#pragma OPENCL FP_CONTRACT OFF".to_owned()));
     lines.extend(writer.declarations);
     // Tells a CPU driver not to spend time on vectorising across work-items when there is only one.
-    lines.extend(
-        (lowered.group_size == Some(1)).then(|| "__attribute__((vec_type_hint(int4)))".to_owned()),
-    );
+    lines.extend(lowered.has_one_lane().then(|| "__attribute__((vec_type_hint(int4)))".to_owned()));
     lines.extend(
         lowered
             .group_size
-            .map(|size| format!("__attribute__((reqd_work_group_size({size}, 1, 1)))")),
+            .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))")),
     );
     lines.push(format!(
         "kernel void {ENTRY_POINT}({}) {{\n{}}}\n",
@@ -169,7 +169,7 @@ impl Writer<'_> {
 
     fn declare_variables(&mut self, order: &[BlockId]) {
         let Lowered { function, plan, .. } = self.lowered;
-        if plan.local_bytes() != 0 && self.lowered.group_size.is_some() {
+        if plan.local_bytes() != 0 {
             self.line(format_args!(
                 "local uchar memory[{}] __attribute__((aligned(128)));",
                 plan.local_bytes()
@@ -265,8 +265,14 @@ impl Writer<'_> {
 
     fn machine(&mut self, machine: Machine, id: InstId, args: &[Value]) -> String {
         match (machine, self.lowered.plan.fence) {
-            (Machine::Lane, _) => format!("v{id} = get_local_id(0);"),
-            (Machine::GlobalId(dimension), _) => format!("v{id} = get_global_id({dimension});"),
+            (Machine::Id(which, dimension), _) => {
+                let function = match which {
+                    BuiltIn::WorkgroupId => "get_group_id",
+                    BuiltIn::LocalInvocationId => "get_local_id",
+                    _ => "get_global_id",
+                };
+                format!("v{id} = {function}({dimension});")
+            }
             (Machine::Acquire, _) => {
                 format!(
                     r#"asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(v{id}) : "l"({}) : "memory");"#,

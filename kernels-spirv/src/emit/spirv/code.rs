@@ -85,7 +85,10 @@ impl Writer<'_> {
                 (*opcode, self.values(args))
             }
             Op::Std(op, _) => (Opcode::ExtInst, self.std_operands(inst, *op)),
-            Op::Construct => (Opcode::CompositeConstruct, self.values(args)),
+            Op::Construct => {
+                let lanes = self.values(args);
+                (Opcode::CompositeInsert, self.insert_lanes(*ty, lanes))
+            }
             Op::Extract(lane) => {
                 (Opcode::CompositeExtract, vec![self.value(args[0]), Operand::LiteralBit32(*lane)])
             }
@@ -146,19 +149,30 @@ impl Writer<'_> {
         self.code.push(Instruction::new(opcode, Some(ty), Some(self.results[id]), operands));
     }
 
+    /// Builds a vector up to its last `OpCompositeInsert`, and returns that one's operands. Older
+    /// translators crash on an `OpCompositeConstruct` of anything but constants.
+    fn insert_lanes(&mut self, ty: Ty, lanes: Vec<Operand>) -> Vec<Operand> {
+        let (id, mut operands) = (self.out.ty(ty), Vec::new());
+        for (lane, value) in (0..).zip(lanes) {
+            let before = match lane {
+                0 => self.out.constant(ty, 0),
+                _ => self.temporary(Opcode::CompositeInsert, id, operands),
+            };
+            operands = vec![value, Operand::IdRef(before), Operand::LiteralBit32(lane)];
+        }
+        operands
+    }
+
     fn pure_operands(&mut self, inst: &Inst, opcode: Opcode) -> Vec<Operand> {
         let mut operands = self.values(&inst.args);
         // SPIR-V 1.0 wants a condition for each lane.
         if opcode == Opcode::Select
             && self.lowered.function.type_of(inst.args[0]).lanes() != inst.ty.lanes()
         {
-            let (mask, lanes) =
-                (self.out.ty(Ty::BOOL.with_lanes(inst.ty.lanes())), inst.ty.lanes().into());
-            operands[0] = Operand::IdRef(self.temporary(
-                Opcode::CompositeConstruct,
-                mask,
-                vec![operands[0].clone(); lanes],
-            ));
+            let mask = Ty::BOOL.with_lanes(inst.ty.lanes());
+            let last = self.insert_lanes(mask, vec![operands[0].clone(); mask.lanes().into()]);
+            let mask = self.out.ty(mask);
+            operands[0] = Operand::IdRef(self.temporary(Opcode::CompositeInsert, mask, last));
         }
         operands
     }
@@ -244,17 +258,15 @@ impl Writer<'_> {
         );
         match machine {
             Machine::Acquire => unreachable!("only PTX has it, and that is written as OpenCL C"),
-            Machine::Lane | Machine::GlobalId(_) => {
-                let dimension =
-                    if let Machine::GlobalId(dimension) = machine { dimension } else { 0 };
-                let (ids, wide) = (self.out.ty(Ty::U64.with_lanes(3)), self.out.ty(Ty::U64));
-                let ids = self.temporary(Opcode::Load, ids, vec![Operand::IdRef(self.item_id)]);
-                let first = self.temporary(
+            Machine::Id(which, dimension) => {
+                let variable = self.ids.iter().find(|&&(known, _)| known == which);
+                let variable = Operand::IdRef(variable.map_or(0, |&(_, variable)| variable));
+                let ids = self.out.ty(Ty::U64.with_lanes(3));
+                let ids = self.temporary(Opcode::Load, ids, vec![variable]);
+                (
                     Opcode::CompositeExtract,
-                    wide,
                     vec![Operand::IdRef(ids), Operand::LiteralBit32(dimension)],
-                );
-                (Opcode::UConvert, vec![Operand::IdRef(first)])
+                )
             }
             Machine::LocalMemory => (Opcode::CopyObject, vec![Operand::IdRef(self.local_memory)]),
             Machine::Clock => (Opcode::CopyObject, vec![self.value(Value::u64(0))]),

@@ -252,7 +252,9 @@ impl Declarations {
     pub fn id_variable(&mut self, built_in: BuiltIn) -> Word {
         let ids = self.ty(Ty::U64.with_lanes(3));
         let pointer = self.pointer(StorageClass::Input, ids);
-        let id = self.intern(Opcode::Variable, Some(pointer), vec![StorageClass::Input.into()]);
+        let (id, input) = (self.id(), vec![StorageClass::Input.into()]);
+        let variable = Instruction::new(Opcode::Variable, Some(pointer), Some(id), input);
+        self.module.types_global_values.push(variable);
         self.decorate(id, Decoration::BuiltIn, built_in.into());
         self.decorate_with(id, vec![Decoration::Constant.into()]);
         id

@@ -12,7 +12,7 @@ use rspirv::spirv::{
 use rustc_hash::FxHashMap;
 
 use self::declarations::Declarations;
-use crate::ir::{Cfg, Opcode, Parameter, Space, Ty};
+use crate::ir::{Cfg, Machine, Op, Opcode, Parameter, Space, Ty};
 use crate::lower::{ENTRY_POINT, Lowered};
 
 struct Writer<'a> {
@@ -28,8 +28,8 @@ struct Writer<'a> {
     vars: Vec<Word>,
     constants: FxHashMap<u32, Word>,
     local_memory: Word,
-    /// The local id in a scheduler, and the global id in a direct kernel.
-    item_id: Word,
+    /// The built-in variables in use.
+    ids: Vec<(BuiltIn, Word)>,
 }
 
 pub fn write(lowered: &Lowered) -> Vec<u32> {
@@ -47,6 +47,14 @@ pub fn write(lowered: &Lowered) -> Vec<u32> {
     out.module.ext_inst_imports.push(import);
     let model = vec![AddressingModel::Physical64.into(), MemoryModel::OpenCL.into()];
     out.module.memory_model = Some(Instruction::new(Opcode::MemoryModel, None, None, model));
+    let mut ids = Vec::new();
+    for (_, inst) in function.iter() {
+        if let Op::Machine(Machine::Id(which, _)) = inst.op
+            && ids.iter().all(|&(known, _)| known != which)
+        {
+            ids.push((which, out.id_variable(which)));
+        }
+    }
     let mut writer = Writer {
         lowered,
         standard_set,
@@ -57,9 +65,7 @@ pub fn write(lowered: &Lowered) -> Vec<u32> {
         vars: Vec::new(),
         constants: FxHashMap::default(),
         local_memory: 0,
-        item_id: out.id_variable(
-            lowered.group_size.map_or(BuiltIn::GlobalInvocationId, |_| BuiltIn::LocalInvocationId),
-        ),
+        ids,
         out,
     };
     let mut kernel = writer.prologue();
@@ -158,7 +164,7 @@ impl Writer<'_> {
             );
             self.constants.insert(index, start);
         }
-        if lowered.plan.local_bytes() != 0 && lowered.group_size.is_some() {
+        if lowered.plan.local_bytes() != 0 {
             self.local_memory = self.global(Space::Local, lowered.plan.local_bytes(), 128, None);
         }
         self.effect(Opcode::Branch, vec![Operand::IdRef(self.labels[lowered.function.entry])]);
@@ -187,21 +193,16 @@ impl Writer<'_> {
 
     fn declare_entry_point(&mut self, kernel: Word) {
         let (kernel, module) = (Operand::IdRef(kernel), &mut self.out.module);
-        let operands = vec![
-            ExecutionModel::Kernel.into(),
-            kernel.clone(),
-            ENTRY_POINT.into(),
-            Operand::IdRef(self.item_id),
-        ];
+        let mut operands = vec![ExecutionModel::Kernel.into(), kernel.clone(), ENTRY_POINT.into()];
+        operands.extend(self.ids.iter().map(|&(_, variable)| Operand::IdRef(variable)));
         module.entry_points.push(Instruction::new(Opcode::EntryPoint, None, None, operands));
-        let size = self.lowered.group_size.map(|size| [size, 1, 1].map(Operand::LiteralBit32));
+        let size = self.lowered.group_size.map(|size| size.map(Operand::LiteralBit32));
         let size = size.as_ref().map(|size| (ExecutionMode::LocalSize, &size[..]));
         let unfused =
             self.lowered.contraction_off.then_some((ExecutionMode::ContractionOff, &[][..]));
         // `int4`: tells a CPU driver not to vectorise across work-items when there is only one.
         let hint = [Operand::LiteralBit32(4 << 16 | 2)];
-        let hint =
-            (self.lowered.group_size == Some(1)).then_some((ExecutionMode::VecTypeHint, &hint[..]));
+        let hint = self.lowered.has_one_lane().then_some((ExecutionMode::VecTypeHint, &hint[..]));
         for (mode, values) in size.into_iter().chain(unfused).chain(hint) {
             let operands = [&[kernel.clone(), mode.into()], values].concat();
             module.execution_modes.push(Instruction::new(

@@ -1,0 +1,45 @@
+//! Hands lowered kernels to the driver's compiler.
+
+use std::sync::Arc;
+
+use clspawn_spirv::lower::{ENTRY_POINT, Lowered};
+
+use crate::cl::{Context, Kernel, RawProgram};
+use crate::{Device, Result, environment};
+
+pub(super) fn kernel(device: &Device, lowered: &Lowered, opencl_c: bool) -> Result<Kernel> {
+    let extra = environment::build_options();
+    let program = if opencl_c {
+        let workarounds = device.info().workarounds();
+        let limit = workarounds.register_option.zip(lowered.plan.most_registers);
+        let limit = limit.map(|(option, most)| format!("{option}{most}")).unwrap_or_default();
+        let options =
+            [lowered.build_options(), workarounds.build_options, &limit, &extra].join(" ");
+        from_source(device, &lowered.opencl_c(), &options)
+    } else {
+        let spirv = lowered.spirv();
+        cached(device, bytemuck::cast_slice(&spirv), &extra, |context| {
+            RawProgram::from_spirv(context, &spirv, &extra)
+        })
+    };
+    program?.kernel(ENTRY_POINT)
+}
+
+pub(super) fn from_source(device: &Device, source: &str, options: &str) -> Result<RawProgram> {
+    cached(device, source.as_bytes(), options, |context| {
+        RawProgram::from_source(context, source, options)
+    })
+}
+
+fn cached(
+    device: &Device,
+    code: &[u8],
+    options: &str,
+    build: impl FnOnce(&Arc<Context>) -> Result<RawProgram>,
+) -> Result<RawProgram> {
+    let (context, info) = (device.context()?, device.info());
+    match info.workarounds().forgets_builds {
+        true => RawProgram::through_cache(&context, info, code, options, || build(&context)),
+        false => build(&context),
+    }
+}
