@@ -1,0 +1,66 @@
+//! One recorded launch, and the memory that it touches.
+
+use std::ops;
+use std::sync::Arc;
+
+use clspawn_spirv::signature::ParameterKind;
+
+use crate::cl::{Context, KernelArgument};
+use crate::{Argument, Error, Prepared, Result, fallback, suggestion};
+
+/// A part of a buffer that a launch reads or writes.
+#[derive(Clone, Debug)]
+pub(super) struct Access {
+    pub buffer: usize,
+    pub bytes: ops::Range<usize>,
+    pub writes: bool,
+}
+
+pub(super) struct Node {
+    pub launch: Prepared,
+    /// None if it may touch anything.
+    pub accesses: Option<Vec<Access>>,
+    /// The nodes that it was told to wait for.
+    pub after: Vec<usize>,
+}
+
+impl Node {
+    pub fn new(launch: Prepared) -> Result<Self> {
+        let effects = fallback::effects(&launch.program, &launch.kernel)?;
+        let mut accesses = (!effects.unbounded).then(Vec::new);
+        for position in effects.reads.union(&effects.writes) {
+            match (launch.arguments[*position].for_driver(), &mut accesses) {
+                (Some(KernelArgument::Buffer(memory)), Some(accesses)) => {
+                    let (buffer, bytes) = memory.extent()?;
+                    accesses.push(Access {
+                        buffer,
+                        bytes,
+                        writes: effects.writes.contains(position),
+                    });
+                }
+                _ => accesses = None,
+            }
+        }
+        Ok(Self { launch, accesses, after: Vec::new() })
+    }
+
+    pub fn set(&mut self, name: &str, mut value: Argument, context: &Arc<Context>) -> Result<()> {
+        let Prepared { program, kernel, arguments, .. } = &mut self.launch;
+        let parameters = &program.signature(kernel)?.parameters;
+        let Some(position) = parameters.iter().position(|parameter| parameter.name == name) else {
+            let names = Vec::from_iter(parameters.iter().map(|parameter| parameter.name.as_str()));
+            let (hint, all) = (suggestion(name, &names), names.join(", "));
+            let problem = format!("`{kernel}` has no parameter `{name}`; {hint}it has {all}");
+            return Err(Error::Graph(problem));
+        };
+        let parameter = &parameters[position];
+        let fitted = match parameter.kind {
+            ParameterKind::Value(_) => value.fit(parameter, context),
+            _ => Err("is not a value, so it cannot change once it is recorded".to_owned()),
+        };
+        let (kernel, parameter) = (kernel.clone(), parameter.to_string());
+        fitted.map_err(|problem| Error::Argument { kernel, parameter, problem })?;
+        arguments[position] = value.to_static();
+        Ok(())
+    }
+}
