@@ -1,5 +1,6 @@
 //! NumPy's .npy files.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -29,10 +30,35 @@ pub(crate) fn type_name(scalar: Scalar) -> String {
     format!("{family}{}", scalar.size() * 8)
 }
 
-pub(crate) fn decode(mut file: &[u8]) -> Result<Array> {
+/// Headers by their bytes. Parsing one takes far longer than reading a small array, and the many
+/// arrays of an archive have few different ones.
+#[derive(Default)]
+pub(crate) struct Headers(HashMap<Vec<u8>, NpyHeader>);
+
+impl Headers {
+    /// Takes the header off the front of `file`.
+    fn take(&mut self, file: &mut &[u8]) -> Option<&NpyHeader> {
+        let size = match *file.get(6..)? {
+            [1, _, a, b, ..] => 10 + usize::from(u16::from_le_bytes([a, b])),
+            [_, _, a, b, c, d, ..] => 12 + u32::from_le_bytes([a, b, c, d]) as usize,
+            _ => return None,
+        };
+        let bytes = file.split_off(..size)?;
+        if !self.0.contains_key(bytes) {
+            self.0.insert(bytes.to_vec(), NpyHeader::from_reader(bytes).ok()?);
+        }
+        self.0.get(bytes)
+    }
+}
+
+fn decode(file: &[u8]) -> Result<Array> {
+    decode_with(file, &mut Headers::default())
+}
+
+pub(crate) fn decode_with(mut file: &[u8], headers: &mut Headers) -> Result<Array> {
     ensure!(!file.starts_with(b"PK"), "it is a .npz file, which is for a `global T* global*`");
     ensure!(file.starts_with(b"\x93NUMPY"), "it is not a .npy file");
-    let header = NpyHeader::from_reader(&mut file).context("its header is damaged")?;
+    let header = headers.take(&mut file).context("its header is damaged")?;
     let dtype = header.dtype();
     let (scalar, swapped) = element(&dtype)?;
     let item = dtype.num_bytes().filter(|&size| size > 0).context("its elements have no size")?;

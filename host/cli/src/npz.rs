@@ -26,6 +26,7 @@ fn decode(file: &[u8]) -> Result<Arrays> {
     anyhow::ensure!(file.starts_with(b"PK"), "it is not a .npz file");
     let mut archive = ZipArchive::new(Cursor::new(file)).context("it is damaged or cut short")?;
     let (mut arrays, mut bytes) = (Vec::with_capacity(archive.len()), Vec::new());
+    let mut headers = npy::Headers::default();
     for index in 0..archive.len() {
         let mut entry = archive.by_index(index)?;
         let name = entry.name()?.into_owned();
@@ -34,9 +35,9 @@ fn decode(file: &[u8]) -> Result<Arrays> {
             continue;
         }
         bytes.clear();
-        let array =
-            entry.read_to_end(&mut bytes).map_err(Into::into).and_then(|_| npy::decode(&bytes));
-        let array = array.with_context(|| format!("its entry `{name}`"))?;
+        let which = || format!("its entry `{name}`");
+        entry.read_to_end(&mut bytes).with_context(which)?;
+        let array = npy::decode_with(&bytes, &mut headers).with_context(which)?;
         arrays.push((name.strip_suffix(".npy").unwrap_or(&name).to_owned(), array));
     }
     Ok(arrays)

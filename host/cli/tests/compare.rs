@@ -75,7 +75,10 @@ fn every_workload_and_scenario_is_right() {
     let mut names: Vec<_> =
         others.map(|each| format!("{}:{}", each.name, each.tiny_size)).collect();
     let count = names.len();
-    names.extend(["launch:memory-300", "launch:memory-0", "start"].map(String::from));
+    names.extend(
+        ["launch:memory-300", "launch:memory-0", "start", "sets:uneven-40x3000", "group:3000x99"]
+            .map(String::from),
+    );
     let options = ["--json", "--repeat", "1", "--path", "persistent", "--device", &cpu()];
     let output = compare("", &names.iter().map(String::as_str).chain(options).collect::<Vec<_>>());
     let cells = cells(&output);
@@ -83,7 +86,8 @@ fn every_workload_and_scenario_is_right() {
         assert_eq!(cell["status"], "ok", "{cell}");
     }
     let contenders: Vec<_> = cells[count..].iter().map(|cell| cell["contender"].clone()).collect();
-    assert_eq!(contenders, ["clspawn", "opencl"].repeat(3));
+    assert_eq!(contenders[..6], ["clspawn", "opencl"].repeat(3));
+    assert_eq!(contenders[6..], ["clspawn", "each", "flat", "clspawn", "even", "alone", "summed"]);
 }
 
 #[test]

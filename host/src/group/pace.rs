@@ -15,6 +15,8 @@ const LEFT_TO_OTHERS: f64 = 0.8;
 const AFFORDABLE: f64 = 1.0 / 32.0;
 /// No speed so far says what the next indices cost, so a device's share is at least so many chunks.
 const LEAST_CHUNKS: f64 = 32.0;
+/// Fewer will do where their overheads would add up to more seconds than this.
+const OVERHEAD_BUDGET: f64 = 0.03;
 const GROWTH: f64 = 4.0;
 /// A chunk should take this much of the time so far, which bounds the wait for the last one.
 const SHARE_OF_TIME: f64 = 1.0 / 8.0;
@@ -114,11 +116,14 @@ impl Pace {
     }
 
     fn size_for_peer(&self, now: &Situation) -> f64 {
-        let due = now.total * now.share;
+        // Small chunks make a distant device look slow, which must not keep its chunks small.
+        let due = now.total * now.share.max(now.expected_share);
+        let chunks =
+            (OVERHEAD_BUDGET / self.capacity.overhead).clamp(LEAST_CHUNKS / 4.0, LEAST_CHUNKS);
         let least = self.least().min(due / LEAST_WAVES);
         let Some((size, speed)) = self.last else { return least };
         let wanted = (speed * now.elapsed * SHARE_OF_TIME).min(now.unfinished * now.share / 2.0);
         let worthwhile = speed * LEAST_OVERHEADS * self.capacity.overhead;
-        wanted.max(worthwhile).min(size * GROWTH).min(due / LEAST_CHUNKS).max(least)
+        wanted.max(worthwhile).min(size * GROWTH).min(due / chunks).max(least)
     }
 }

@@ -150,6 +150,15 @@ fn uneven_work_gets_nine_tenths_of_the_summed_speed_whatever_the_estimates() {
 }
 
 #[test]
+fn a_distant_device_pulls_its_weight() {
+    let distant = Model { capacity: Capacity { overhead: 5e-3, ..CORE.capacity }, ..CORE };
+    for profile in &PROFILES[..3] {
+        let seconds = first_run(&[CORE, distant], &Work::new(20_000, 2.0, *profile));
+        assert!(1.0 / seconds >= 0.9, "{seconds} s");
+    }
+}
+
+#[test]
 fn a_cpu_never_costs_a_gpu_a_twentieth() {
     let sizes = [16, 2000, 26_000, 100_000].into_iter();
     for (indices, (number, profile)) in sizes.flat_map(|n| (0..).zip(PROFILES).map(move |p| (n, p)))
