@@ -3,6 +3,8 @@
 clspawn exec -- python3 tree.py
 """
 
+from typing import cast
+
 import numpy as np
 import pyopencl as cl
 
@@ -23,7 +25,8 @@ def main() -> None:
     queue = cl.CommandQueue(context)
     kinds = cl.command_queue_properties
     on_device = kinds.ON_DEVICE | kinds.ON_DEVICE_DEFAULT | kinds.OUT_OF_ORDER_EXEC_MODE_ENABLE
-    _default_queue = cl.CommandQueue(context, properties=on_device)
+    properties = cast(cl.command_queue_properties, on_device)
+    _default_queue = cl.CommandQueue(context, properties=properties)
 
     program = cl.Program(context, SOURCE).build(options=["-cl-std=CL2.0"])
     nodes = np.zeros(1, dtype=np.uint32)

@@ -1,18 +1,23 @@
 //! Runs OpenCL C 2.0 kernels that launch kernels on any OpenCL 1.2 device.
 //!
 //! Compile the kernels with `clspawn_spirv::Builder` in `build.rs` and use them through
-//! [`include_kernels!`], or load a [`Bundle`] and launch by name:
+//! [`include_kernels!`], or compile them at run time and launch by name:
 //!
-//! ```no_run
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let bundle = clspawn::Bundle::from_bytes(&std::fs::read("tree.clspawn")?)?;
+//! ```
+//! let source = "
+//!     void visit(global uint* count, uint depth) {
+//!         atomic_inc(count);
+//!         if (depth > 0)
+//!             enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(2),
+//!                            ^{ visit(count, depth - 1); });
+//!     }
+//!     kernel void grow(global uint* count, uint depth) { visit(count, depth); }";
 //! let device = clspawn::Device::best()?;
-//! let program = clspawn::Program::load(&device, &bundle)?;
+//! let program = clspawn::Program::compile(&device, source)?;
 //! let count = device.zeros::<u32>(1)?;
-//! let report = program.kernel("grow")?.arg(&count).arg(18).run(1)?;
-//! println!("{} nodes: {report}", count.read()?[0]);
-//! # Ok(())
-//! # }
+//! let report = program.kernel("grow")?.arg(&count).arg(9_u32).run(1)?;
+//! assert_eq!((count.read()?[0], report.launches), (1023, 511));
+//! # Ok::<(), clspawn::Error>(())
 //! ```
 
 #![warn(missing_docs)]
@@ -27,7 +32,7 @@ mod environment;
 mod error;
 mod fallback;
 pub mod graph;
-pub mod group;
+mod group;
 mod image;
 mod interop;
 mod inventory;

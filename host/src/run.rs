@@ -103,6 +103,13 @@ impl Prepared {
         self.run_with(Watch::default())
     }
 
+    /// Like [`run`](Self::run), but a fallback path gives up between two slices once `unwanted` is
+    /// set. Unlike [`Launch::cancel_on`], this changes nothing in how the kernel is run, so one
+    /// very large launch may delay it.
+    pub fn run_unless(&self, unwanted: &AtomicBool) -> Result<Report> {
+        self.run_with(Watch::giving_up_on(unwanted))
+    }
+
     fn run_for(&self, shared: &Shared) -> Result<Report> {
         let note = |progress| *lock(&shared.progress) = progress;
         let watch = Watch::giving_up_on(&shared.cancelled);

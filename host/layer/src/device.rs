@@ -89,6 +89,10 @@ fn own_answer(device: Id, name: u32) -> Option<Vec<u8>> {
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => number(CL_TRUE),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => number(info()?.max_allocation),
+        // Programs key their caches of binaries on this, and the driver's own would bypass the layer.
+        CL_DRIVER_VERSION => {
+            text(&format!("{} (clspawn {})", info()?.driver_version, env!("CARGO_PKG_VERSION")))
+        }
         CL_DEVICE_OPENCL_C_VERSION => text("OpenCL C 2.0 clspawn"),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => with_names(drivers()?, [("OpenCL C", (2, 0))]),
         CL_DEVICE_OPENCL_C_FEATURES => with_names(drivers()?, FEATURES.map(|name| (name, (3, 0)))),

@@ -1,7 +1,8 @@
 //! The threads that run launches: one for each of the program's queues, while it has any.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Condvar, Mutex, Once};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use cl3::layer::*;
@@ -10,6 +11,7 @@ use clspawn::Prepared;
 use crate::boundary::{Id, In, Out, Result, contain, guard, guard_creation, lock};
 use crate::driver::Owned;
 use crate::event::Timeline;
+use crate::exit::{self, Busy, IS_ENDING};
 use crate::launch::failure;
 use crate::registry::Registry;
 use crate::settings::tell;
@@ -18,8 +20,6 @@ use crate::settings::tell;
 const STACK_BYTES: usize = 16 << 20;
 /// How often the launches of an out-of-order queue are looked at while none of them is ready.
 const POLL: Duration = Duration::from_micros(200);
-/// How long an ending program waits for the lanes, before its drivers shut down under them.
-const EXIT_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Job {
     pub kernel: String,
@@ -32,20 +32,16 @@ pub(crate) struct Job {
 
 /// By queue. A lane is listed for as long as its thread runs.
 static LANES: Mutex<BTreeMap<Id, VecDeque<Job>>> = Mutex::new(BTreeMap::new());
-static LANE_ENDED: Condvar = Condvar::new();
 /// The queues with a failed launch that no blocking call has reported yet, and its status.
 static FAILURES: Registry<(Owned, i32)> = Registry::new();
 
 pub(crate) fn submit(job: Job, in_order: bool) -> Result {
-    static AT_EXIT: Once = Once::new();
-    // SAFETY: the function takes nothing and does not unwind. It is registered after the drivers'
-    // own, and so runs before them.
-    AT_EXIT.call_once(|| _ = unsafe { libc::atexit(wait_for_lanes) });
-
+    exit::watch();
     let (queue, mut lanes) = (job.queue.id, lock(&LANES));
     if !lanes.contains_key(&queue) {
         let thread = std::thread::Builder::new().name("clspawn".to_owned()).stack_size(STACK_BYTES);
-        if thread.spawn(move || drive(queue, in_order)).is_err() {
+        let is_ending = IS_ENDING.load(Ordering::Relaxed);
+        if is_ending || thread.spawn(move || drive(queue, in_order)).is_err() {
             drop(lanes);
             return complete(&job.done, Err(CL_OUT_OF_HOST_MEMORY)).and(Err(CL_OUT_OF_HOST_MEMORY));
         }
@@ -54,29 +50,44 @@ pub(crate) fn submit(job: Job, in_order: bool) -> Result {
     Ok(())
 }
 
-extern "C" fn wait_for_lanes() {
-    drop(LANE_ENDED.wait_timeout_while(lock(&LANES), EXIT_PATIENCE, |lanes| !lanes.is_empty()));
+fn drive(queue: Id, in_order: bool) {
+    // Only this thread removes jobs, so a position stays valid while the lanes are unlocked.
+    while let Some((position, timeline)) = next_job(queue, in_order) {
+        let ready = contain(|| call!(clWaitForEvents(1, [timeline.ready.id].as_slice())));
+        let _busy = Busy::begin();
+        drop(timeline);
+        let job = lock(&LANES).get_mut(&queue).and_then(|lane| lane.remove(position));
+        job.into_iter().for_each(|job| run(job, ready));
+    }
 }
 
-fn drive(queue: Id, in_order: bool) {
-    while let Some(Job { kernel, launch, timeline, done, queue }) = next_job(queue, in_order) {
-        let outcome = contain(|| {
-            call!(clWaitForEvents(1, [timeline.ready.id].as_slice()))?;
-            let report = launch.run().map_err(|error| failure(&kernel, error))?;
-            tell(format_args!("kernel `{kernel}`: {report}"));
-            timeline.nanoseconds.get_or_init(|| (report.seconds * 1e9) as u64);
-            Ok(())
-        });
-        // A program that sees the event complete expects its buffers to be free.
-        drop(launch);
-        if let Err(status) = outcome
-            && FAILURES.get(queue.id).is_none()
-        {
-            FAILURES.insert(queue.id, (queue, status));
-        }
-        // Nobody is left to tell if even this fails.
-        let _ = complete(&done, outcome);
+/// Fails the jobs that have not started, or a destructor of the ending program might wait for them.
+pub(crate) fn give_up() {
+    let lanes = std::mem::take(&mut *lock(&LANES));
+    for job in lanes.into_values().flatten() {
+        let _ = complete(&job.done, Err(CL_OUT_OF_RESOURCES));
+        // Releasing its queue could wait for a command that will never run.
+        std::mem::forget(job);
     }
+}
+
+fn run(Job { kernel, launch, timeline, done, queue }: Job, ready: Result) {
+    let outcome = contain(|| {
+        ready?;
+        let report = launch.run_unless(&IS_ENDING).map_err(|error| failure(&kernel, error))?;
+        tell(format_args!("kernel `{kernel}`: {report}"));
+        timeline.nanoseconds.get_or_init(|| (report.seconds * 1e9) as u64);
+        Ok(())
+    });
+    // A program that sees the event complete expects its buffers to be free.
+    drop(launch);
+    if let Err(status) = outcome
+        && FAILURES.get(queue.id).is_none()
+    {
+        FAILURES.insert(queue.id, (queue, status));
+    }
+    // Nobody is left to tell if even this fails.
+    let _ = complete(&done, outcome);
 }
 
 fn complete(done: &Owned, outcome: Result) -> Result {
@@ -84,27 +95,24 @@ fn complete(done: &Owned, outcome: Result) -> Result {
 }
 
 /// The first job, or in an out-of-order queue the first that is ready. Ends the lane if it has none.
-fn next_job(queue: Id, in_order: bool) -> Option<Job> {
+fn next_job(queue: Id, in_order: bool) -> Option<(usize, Arc<Timeline>)> {
     let is_ready = |timeline: &Arc<Timeline>| {
         let status = query!(clGetEventInfo(timeline.ready.id, CL_EVENT_COMMAND_EXECUTION_STATUS));
         status.unwrap_or(CL_COMPLETE) <= CL_COMPLETE
     };
-    // Only this thread removes jobs, so a position stays valid while the lanes are unlocked.
     let mut position = 0;
     loop {
+        let _busy = Busy::begin();
         let mut lanes = lock(&LANES);
         let lane = lanes.get_mut(&queue)?;
         if lane.is_empty() {
             lanes.remove(&queue);
-            LANE_ENDED.notify_all();
             return None;
         }
         let candidate = lane.get(position).map(|job| job.timeline.clone());
         drop(lanes);
         match candidate {
-            Some(timeline) if in_order || is_ready(&timeline) => {
-                return lock(&LANES).get_mut(&queue)?.remove(position);
-            }
+            Some(timeline) if in_order || is_ready(&timeline) => return Some((position, timeline)),
             Some(_) => position += 1,
             None => {
                 position = 0;

@@ -99,7 +99,9 @@ fn prepare(queue: Id, kernel: &Kernel, space: Space) -> Result<(String, Prepared
 
 /// Names the cause on standard error, and gives the nearest of OpenCL's codes.
 pub(crate) fn failure(kernel: &str, error: Error) -> i32 {
-    settings::say(format_args!("kernel `{kernel}` failed: {error}"));
+    if !matches!(error, Error::Cancelled) {
+        settings::say(format_args!("kernel `{kernel}` failed: {error}"));
+    }
     match error {
         Error::Driver { status, .. } if status < 0 => status,
         _ => CL_OUT_OF_RESOURCES,

@@ -15,6 +15,7 @@ mod driver;
 mod boundary;
 mod device;
 mod event;
+mod exit;
 mod kernel;
 mod lanes;
 mod launch;
@@ -64,6 +65,26 @@ extern "C" fn init_layer(
         own.set(HOOKS.get_or_init(hooks).functions());
         Ok(())
     })
+}
+
+/// The same in version 1.0.1 of the interface, without which ocl-icd 2.3.5 rejects a layer. No
+/// property is defined yet.
+#[unsafe(export_name = "clInitLayerWithProperties")]
+extern "C" fn init_layer_with_properties(
+    entries: u32,
+    below: In<usize>,
+    own_entries: Out<u32>,
+    own: Out<*const cl_icd_dispatch>,
+    _properties: In<u64>,
+) -> i32 {
+    init_layer(entries, below, own_entries, own)
+}
+
+/// The loader is about to unload the drivers.
+#[unsafe(export_name = "clDeinitLayer")]
+extern "C" fn deinit_layer() -> i32 {
+    exit::stop_threads();
+    0
 }
 
 /// The functions that the layer looks at. The loader sends all others straight past it.

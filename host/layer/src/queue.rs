@@ -1,4 +1,4 @@
-//! On-device queues. Each is an idle host queue of the driver's; all launches share one scheduler.
+//! On-device queues. Each stands on an idle queue of the driver's; all launches share one scheduler.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -38,8 +38,19 @@ pub(crate) extern "C" fn create(context: Id, device: Id, list: In<u64>, status: 
         let properties = list.properties();
         let flags = property(&properties, CL_QUEUE_PROPERTIES).unwrap_or(0);
         match served(device) {
-            Some(_) if flags & CL_QUEUE_ON_DEVICE != 0 => {
-                create_on_device(context, device, flags, properties)
+            Some(info) if flags & CL_QUEUE_ON_DEVICE != 0 => {
+                // Under a forced path, kernels from the driver's own binaries need a real one.
+                let real = [CL_QUEUE_PROPERTIES.into(), flags, 0];
+                create_on_device((context, device), flags, properties, || {
+                    match info.device_enqueue {
+                        true => create!(clCreateCommandQueueWithProperties(
+                            context,
+                            device,
+                            real.as_ptr()
+                        )),
+                        false => create!(clCreateCommandQueue(context, device, 0)),
+                    }
+                })
             }
             // Such a driver lacks this function, which a program for OpenCL C 2.0 will call.
             Some(info) if info.version < (2, 0) => {
@@ -54,7 +65,12 @@ fn property(properties: &[[u64; 2]], name: u32) -> Option<u64> {
     properties.iter().find(|[key, _]| *key == u64::from(name)).map(|[_, value]| *value)
 }
 
-fn create_on_device(context: Id, device: Id, flags: u64, properties: Vec<[u64; 2]>) -> Result<Id> {
+fn create_on_device(
+    place: (Id, Id),
+    flags: u64,
+    properties: Vec<[u64; 2]>,
+    create: impl FnOnce() -> Result<Id>,
+) -> Result<Id> {
     let bytes = property(&properties, CL_QUEUE_SIZE).filter(|&bytes| bytes != 0);
     let bytes = bytes.unwrap_or(PREFERRED_QUEUE_BYTES.into());
     if flags & ON_DEVICE != ON_DEVICE
@@ -65,13 +81,13 @@ fn create_on_device(context: Id, device: Id, flags: u64, properties: Vec<[u64; 2
     }
     let is_default = flags & CL_QUEUE_ON_DEVICE_DEFAULT != 0;
     let mut defaults = lock(&DEFAULTS);
-    if let Some(&existing) = defaults.get(&(context, device)).filter(|_| is_default) {
+    if let Some(&existing) = defaults.get(&place).filter(|_| is_default) {
         return crate::driver::check(retain(existing)).map(|()| existing);
     }
-    let queue = create!(clCreateCommandQueue(context, device, 0))?;
+    let queue = create()?;
     QUEUES.insert(queue, DeviceQueue { flags, bytes: bytes as u32, properties });
     if is_default {
-        defaults.insert((context, device), queue);
+        defaults.insert(place, queue);
     }
     Ok(queue)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use which::which;
+use xshell::{Shell, cmd};
 
 use crate::{Runtime, Toolchain, apt, conda};
 
@@ -19,7 +20,9 @@ const PROGRAMS: [(&str, &str); 6] = [
 
 /// PoCL-Remote's client stalls in 7.1.
 const POCL_REMOTE: [&str; 2] = ["pocl-remote=6.0", "pocl-cpu=6.0"];
-const PYTHON: [&str; 4] = ["python=3.12", "pyopencl", "mypy", "ruff"];
+const PYTHON: [&str; 2] = ["python=3.12", "pip"];
+/// From PyPI, as most users have it: pyopencl's wheel brings an OpenCL loader of its own.
+const WHEELS: [&str; 3] = ["pyopencl==2026.1.5", "mypy==2.4.1", "ruff==0.16.9"];
 
 /// Environments of their own; none without micromamba, mamba or conda.
 pub struct TestTools {
@@ -44,10 +47,13 @@ impl Toolchain {
         if !missing.is_empty() && apt::is_available() {
             apt::install_offered(&missing)?;
         }
-        Ok(TestTools {
-            pocl_remote: conda::ensure(&self.cache.join("pocl-remote"), &POCL_REMOTE)?,
-            python: conda::ensure(&self.cache.join("python"), &PYTHON)?,
-        })
+        let pocl_remote = conda::ensure(&self.cache.join("pocl-remote"), &POCL_REMOTE)?;
+        let python = conda::ensure(&self.cache.join("python"), &PYTHON)?;
+        if let Some(prefix) = &python {
+            let (sh, quiet) = (Shell::new()?, ["--quiet", "--root-user-action=ignore"]);
+            cmd!(sh, "{prefix}/bin/python -m pip install {quiet...} {WHEELS...}").quiet().run()?;
+        }
+        Ok(TestTools { pocl_remote, python })
     }
 
     /// The folder whose `include` has OpenCL's headers.

@@ -5,12 +5,14 @@ mod partition;
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
+use std::sync::Mutex;
 
 use cl3::device::{CL_DEVICE_AVAILABLE, CL_DEVICE_TYPE_ALL};
 use cl3::error_codes::CL_PLATFORM_NOT_FOUND_KHR;
 
 use self::describe::describe;
 pub use self::describe::{LAYER_ENQUEUE, LAYER_IL};
+use crate::cache::lock;
 use crate::{Error, Result};
 
 /// The kind of hardware.
@@ -148,6 +150,9 @@ fn list(call: impl Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>) -> Result<
 
 /// Every available device. One broken driver does not hide the others.
 pub(crate) fn devices() -> Result<Vec<(DeviceId, DeviceInfo)>> {
+    // A thread that asks while another starts PoCL 3 is told that it has no device.
+    static DISCOVERY: Mutex<()> = Mutex::new(());
+    let _alone = lock(&DISCOVERY);
     let platforms = || list(|room, into, count| call!(clGetPlatformIDs(room, into, count)));
     let platforms = match keeping_driver_list(platforms) {
         Err(Error::Driver { status: CL_PLATFORM_NOT_FOUND_KHR, .. }) => Vec::new(),

@@ -10,12 +10,15 @@ use crate::{Bundle, Compiler, Error, Standard, files};
 
 /// Compiles and validates a `.cl` file for `clspawn::include_kernels!`.
 ///
-/// ```no_run
-/// // build.rs
-/// fn main() -> Result<(), clspawn_spirv::Error> {
-///     clspawn_spirv::Builder::new("kernels/tree.cl").define("FANOUT=2").build()?;
-///     Ok(())
-/// }
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # std::env::set_current_dir(&folder)?;
+/// # unsafe { std::env::set_var("OUT_DIR", folder.path()) };
+/// # std::fs::write("tree.cl", "kernel void grow(global uint* count) { *count = FANOUT; }")?;
+/// // In build.rs:
+/// clspawn_spirv::Builder::new("tree.cl").define("FANOUT=2").build()?;
+/// # assert!(std::fs::read_to_string("tree.clspawn.rs")?.contains("pub fn grow"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use = "nothing is compiled until `build` is called"]

@@ -155,7 +155,7 @@ impl<'a> Invocation<'a> {
         Ok(types.structs(names))
     }
 
-    fn preprocess(&self) -> Result<(String, Vec<PathBuf>), Error> {
+    pub fn preprocess(&self) -> Result<(String, Vec<PathBuf>), Error> {
         let list = self.scratch_file("includes");
         let mut clang = self.clang();
         clang.args([

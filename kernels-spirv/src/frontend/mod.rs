@@ -147,6 +147,11 @@ impl Compiler {
     pub fn compile_text(&self, name: &str, text: &str) -> Result<Compiled, Error> {
         Invocation::for_text(self, name, text)?.compile()
     }
+
+    /// Only [preprocesses](Compiled::preprocessed) what [`compile_text`](Self::compile_text) takes.
+    pub fn preprocess_text(&self, name: &str, text: &str) -> Result<String, Error> {
+        Ok(Invocation::for_text(self, name, text)?.preprocess()?.0)
+    }
 }
 
 /// Parses what llvm-spirv wrote, without the parts that would make it invalid.

@@ -22,6 +22,7 @@ fn a_device_gains_device_enqueue_and_queues_for_it() {
         let Session { device, context, queue } = &session;
         assert_ne!(device.device_enqueue_capabilities().unwrap(), 0);
         assert!(device.opencl_c_version().unwrap().starts_with("OpenCL C 2.0"));
+        assert!(device.driver_version().unwrap().contains(" (clspawn "));
         let versions = device.opencl_c_all_versions().unwrap();
         assert_eq!(versions.iter().filter(|listed| listed.version == 2 << 22).count(), 1);
         let features = device.opencl_c_features().unwrap();

@@ -110,6 +110,21 @@ fn a_failed_launch_is_an_error_with_a_cause_and_the_context_goes_on() {
 }
 
 #[test]
+fn a_program_may_end_with_launches_under_way() {
+    let printed = under_layer(&[], || {
+        let session = Session::on_pocl();
+        let (program, count, never) = (session.build(TREE), session.zero(), gate(&session));
+        assert_eq!(session.count(&program, 1), 3);
+        let (grow, other) = (Kernel::create(&program, "grow").unwrap(), session.queue_with(0));
+        launch(&session.queue, &grow, &count, 60, &[]).unwrap();
+        launch(other.as_ref().unwrap(), &grow, &count, 1, &[never.get()]).unwrap();
+        // A driver may wait for a queue that is released.
+        std::mem::forget((session, other));
+    });
+    printed.inspect(|it| assert!(!it.contains("clspawn:"), "{it}"));
+}
+
+#[test]
 fn ranges_and_every_kind_of_pointer_reach_the_kernel() {
     under_layer(&[], || {
         let session = Session::on_pocl();

@@ -70,6 +70,10 @@ fn the_driver_keeps_what_it_can_build_and_clspawn_takes_the_rest() {
         assert!(!is_clspawns(&plain));
         assert_eq!(session.count(&plain, 4), 4);
 
+        let optional = format!("#ifdef WANTED\n{TREE}\n#endif\nkernel void other() {{}}");
+        let with = |options| is_clspawns(&session.built(session.source(&optional), options));
+        assert_eq!(["-cl-std=CL3.0", "-cl-std=CL3.0 -DWANTED"].map(with), [false, true]);
+
         let modern = "kernel void grow(global uint* p, uint n) { *p = work_group_reduce_add(n); }";
         let modern = session.build(modern);
         assert!(is_clspawns(&modern));

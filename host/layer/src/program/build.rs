@@ -181,7 +181,7 @@ fn source_unit(
     let devices: Vec<_> = request.devices.iter().filter_map(|&device| served(device)).collect();
     let builder = match is_modern && !devices.is_empty() {
         false => Builder::Driver,
-        true if compiler.may_see(text, uses_device_enqueue) => Builder::Layer,
+        true if needs_layer(&compiler, text) => Builder::Layer,
         true => Builder::DriverOrElseLayer,
     };
     // A program of OpenCL C 1.2 matters only if it is an object that may be linked with ours.
@@ -197,4 +197,13 @@ fn source_unit(
     }
     let (name, text) = (SOURCE_NAME.to_owned(), text.to_owned());
     (vec![Unit::Source { compiler, name, text }], builder)
+}
+
+fn needs_layer(compiler: &Compiler, text: &str) -> bool {
+    // Portable sources keep device enqueue behind a macro, and only the preprocessor can tell.
+    let is_switched_off = || {
+        compiler.may_see(text, |text| text.contains("endif"))
+            && compiler.preprocess_text(SOURCE_NAME, text).is_ok_and(|it| !uses_device_enqueue(&it))
+    };
+    compiler.may_see(text, uses_device_enqueue) && !is_switched_off()
 }
