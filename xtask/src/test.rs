@@ -46,7 +46,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     for runtime in Runtime::ALL {
         if toolchain.has(runtime) && !together.contains(&runtime) {
             tests_on(workspace, &[runtime])?
-                .args(["--bin", "clspawn-suite", "--test", "devices"])
+                .args(["--bin", "clspawn-suite", "--test", "devices", "--test", "layer"])
                 .run()?;
         }
     }

@@ -121,6 +121,10 @@ impl Owned {
         Self { id, release: |id| call!(clReleaseCommandQueue(id)) }
     }
 
+    pub fn shared_event(id: Id) -> Result<Self> {
+        call!(clRetainEvent(id)).map(|()| Self::event(id))
+    }
+
     pub fn shared_queue(id: Id) -> Result<Self> {
         call!(clRetainCommandQueue(id)).map(|()| Self::queue(id))
     }

@@ -27,6 +27,8 @@ pub(crate) struct Job {
     pub timeline: Arc<Timeline>,
     /// The user event that the program's queue waits for.
     pub done: Owned,
+    /// The marker that waits for it. PoCL 3 aborts if one fails that nobody has a reference to.
+    pub end: Owned,
     pub queue: Owned,
 }
 
@@ -71,7 +73,7 @@ pub(crate) fn give_up() {
     }
 }
 
-fn run(Job { kernel, launch, timeline, done, queue }: Job, ready: Result) {
+fn run(Job { kernel, launch, timeline, done, end: _end, queue }: Job, ready: Result) {
     let outcome = contain(|| {
         ready?;
         let report = launch.run_unless(&IS_ENDING).map_err(|error| failure(&kernel, error))?;

@@ -131,10 +131,11 @@ fn enqueue(
     call!(clFlush(queue))?;
     let timeline = Arc::new(Timeline { ready, nanoseconds: Default::default() });
     let end = marker(&[done.id])?;
-    let job = Job { kernel, launch, timeline: timeline.clone(), done, queue: owned_queue };
+    let theirs = Owned::shared_event(end.id)?;
+    let job = Job { kernel, launch, timeline: timeline.clone(), done, end, queue: owned_queue };
     lanes::submit(job, in_order)?;
     if !event.is_null() {
-        event.set(event::hand_out(end, timeline));
+        event.set(event::hand_out(theirs, timeline));
     }
     Ok(())
 }
