@@ -102,6 +102,17 @@ impl Function {
         }
     }
 
+    /// Tells the phis of `new`'s successors that what came from `old` now comes from `new`.
+    pub fn move_edges(&mut self, old: BlockId, new: BlockId) {
+        let phis =
+            Vec::from_iter(self.successors(new).into_iter().flat_map(|next| self.phis(next)));
+        for phi in phis {
+            if let Op::Phi(blocks) = &mut self.insts[phi].op {
+                blocks.iter_mut().filter(|from| **from == old).for_each(|from| *from = new);
+            }
+        }
+    }
+
     /// The pointer that `pointer` is derived from by offsets and casts, and the offset if constant.
     pub fn base_of(&self, mut pointer: Value) -> (Value, Option<u64>) {
         let mut offset = Some(0u64);

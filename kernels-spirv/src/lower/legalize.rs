@@ -20,7 +20,7 @@ pub fn legalize(
 ) -> Result<Function, Error> {
     // First, since promotion would give pointers their types back.
     let function = simplify(module, function.clone())?;
-    rewrite(module, &function, &mut |builder: &mut Builder, inst: &Inst| {
+    let mut legal = rewrite(module, &function, &mut |builder: &mut Builder, inst: &Inst| {
         let args = &inst.args;
         Ok(Some(match inst.op {
             Op::Forget => Value::VOID,
@@ -48,7 +48,30 @@ pub fn legalize(
             Op::Image(..) => image(builder, inst, parameters)?,
             _ => return Ok(None),
         }))
-    })
+    })?;
+    forward_shared_cases(&mut legal);
+    Ok(legal)
+}
+
+/// LLVM 15's translator cannot read a switch with two edges to one block that has phis.
+fn forward_shared_cases(function: &mut Function) {
+    for block in 0..function.blocks.len() {
+        let Some(&last) = function.blocks[block].last() else { continue };
+        let Op::Switch(default, cases) = function.insts[last].op.clone() else { continue };
+        for target in function.successors(block) {
+            let edges = cases.iter().filter(|case| case.1 == target).count();
+            if edges + usize::from(default == target) > 1 && function.phis(target).next().is_some()
+            {
+                let (jump, forward) =
+                    (function.add(Op::Jump(target), Ty::Void, Vec::new()), function.blocks.len());
+                function.blocks.push(vec![jump]);
+                function.insts[last]
+                    .op
+                    .retarget(|next| if next == target { forward } else { next });
+                function.move_edges(block, forward);
+            }
+        }
+    }
 }
 
 fn in_memory(ty: Ty) -> Ty {

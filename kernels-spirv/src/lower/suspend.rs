@@ -131,16 +131,7 @@ fn cut(module: &Module, function: &mut Function) -> Vec<Point> {
                 &mut function.insts[function.blocks[stop][position]].op,
                 Op::Jump(resume),
             );
-            let phis: Vec<_> = function
-                .successors(resume)
-                .into_iter()
-                .flat_map(|next| function.phis(next))
-                .collect();
-            for phi in phis {
-                if let Op::Phi(blocks) = &mut function.insts[phi].op {
-                    blocks.iter_mut().filter(|from| **from == stop).for_each(|from| *from = resume);
-                }
-            }
+            function.move_edges(stop, resume);
             points.push(Point { stop, resume, is_barrier: call == barrier });
         }
         stop += 1;

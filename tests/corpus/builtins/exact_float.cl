@@ -1,7 +1,7 @@
 // Floating-point built-ins with exact results: rounding, parts, common, geometric and relational.
 //! arg x = float -2.5
 //! arg outputs = float[2]
-//! checks 56
+//! checks 58
 //! foreign
 #include "../check.h"
 
@@ -17,6 +17,8 @@ static void rounding_and_parts(global uint* checks, global float* outputs, float
     EXPECT_BITS(fma(x, x, 1.0f), 7.25f);
     EXPECT_BITS(mad(x, 2.0f, 1.0f), -4.0f);
     EXPECT_BITS(fmax(x, NAN), -2.5f);
+    EXPECT_BITS(max(x, 1.0f), 1.0f);
+    EXPECT_BITS(min(x, 1.0f), -2.5f);
     EXPECT_BITS(fmin(x, 1.0f), -2.5f);
     EXPECT_BITS(maxmag(x, 1.0f), -2.5f);
     EXPECT_BITS(minmag(x, 1.0f), 1.0f);
