@@ -1,7 +1,7 @@
-//! What the layer costs a program that needs none of it. Run this through `clspawn exec`.
+//! What the layer costs a program that needs none of it. Run this with and without `clspawn exec`.
 //!
-//! A loop of empty launches runs in turns through the loader and the layer, and straight into the
-//! driver's own table. The difference includes the loader's share, so it is an upper bound.
+//! A loop of empty launches runs in random turns through the loader, and straight into the driver's
+//! own table. That is a yardstick inside each process, whose speeds differ by more than the layer costs.
 
 use std::error::Error;
 use std::ptr::{null, null_mut};
@@ -12,7 +12,7 @@ use clspawn::layer_support::LAYER_ENQUEUE;
 use clspawn::opencl3::kernel::Kernel;
 use clspawn::opencl3::program::Program;
 
-const LAUNCHES: u32 = 500;
+const LAUNCHES: u32 = 200;
 const LENGTH: Duration = Duration::from_secs(4);
 
 /// The seconds for one launch: an argument, an enqueue with an event, and the event's release.
@@ -48,9 +48,8 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let device = clspawn::Device::best()?;
-    if !device.info().has_extension(LAYER_ENQUEUE) {
-        return Err(format!("the layer does not serve {device}: use `clspawn exec`").into());
-    }
+    let has_layer = device.info().has_extension(LAYER_ENQUEUE);
+    let route = if has_layer { "the loader and the layer" } else { "the loader alone" };
     let (context, queue) = device.to_opencl3()?;
     let program =
         Program::create_and_build_from_source(&context, "kernel void idle(uint n) {}", "")?;
@@ -70,16 +69,18 @@ fn main() -> Result<(), Box<dyn Error>> {
             unsafe { function $arguments }
         }};
     }
-    let (mut times, mut ratios) = (Vec::new(), Vec::new());
-    let start = Instant::now();
+    let (mut without, mut with, start) = (Vec::new(), Vec::new(), Instant::now());
     while start.elapsed() < LENGTH {
-        let before = time_launches!(direct, queue.get(), kernel.get());
-        let with = time_launches!(layered, queue.get(), kernel.get());
-        let without = (before + time_launches!(direct, queue.get(), kernel.get())) / 2.0;
-        times.push(without);
-        ratios.push(with / without);
+        // Strict turns would alias with the rhythm of the driver's allocator.
+        match fastrand::bool() {
+            false => without.push(time_launches!(direct, queue.get(), kernel.get())),
+            true => with.push(time_launches!(layered, queue.get(), kernel.get())),
+        }
     }
-    let (microseconds, percent) = (median(times) * 1e6, (median(ratios) - 1.0) * 100.0);
-    println!("{device}: {microseconds:.2} us a launch, and {percent:+.2}% through the layer");
+    let (turns, without, with) = (with.len(), median(without), median(with));
+    let (microseconds, percent) = (without * 1e6, (with / without - 1.0) * 100.0);
+    println!(
+        "{device}: {microseconds:.2} us a launch, {percent:+.2}% through {route}, {turns} turns"
+    );
     Ok(())
 }

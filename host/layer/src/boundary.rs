@@ -20,6 +20,7 @@ pub(crate) fn contain<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// The body of a hook that returns a status.
+#[inline(never)]
 pub(crate) fn guard(body: impl FnOnce() -> Result) -> i32 {
     contain(body).err().unwrap_or(0)
 }

@@ -16,6 +16,18 @@ macro_rules! driver {
     }};
 }
 
+/// Leaves a call to the driver, in a hook that launch-bound loops go through. Nothing in it can
+/// panic, so it needs no guard and becomes a jump.
+macro_rules! pass {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        match $crate::driver::below().map(|table| table.$function) {
+            // SAFETY: the arguments are the program's own.
+            Ok(Some(function)) => unsafe { function($($crate::boundary::ToC::to_c($argument)),*) },
+            _ => cl3::layer::CL_INVALID_OPERATION,
+        }
+    };
+}
+
 /// Calls an OpenCL function that returns a status.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
@@ -54,9 +66,7 @@ pub(crate) const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize
 pub(crate) struct Table([usize; ENTRIES]);
 
 impl Table {
-    pub const fn filled_with(address: usize) -> Self {
-        Self([address; ENTRIES])
-    }
+    pub const EMPTY: Self = Self([0; ENTRIES]);
 
     pub fn set(&mut self, offset: usize, function: *const ()) {
         self.0[offset / size_of::<usize>()] = function as usize;
@@ -78,6 +88,7 @@ pub(crate) fn set(addresses: &[usize]) {
     unsafe { clspawn::layer_support::call_through(table) };
 }
 
+#[inline]
 pub(crate) fn below() -> Result<&'static cl_icd_dispatch> {
     BELOW.get().map(Table::functions).ok_or(CL_OUT_OF_HOST_MEMORY)
 }

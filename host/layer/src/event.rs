@@ -29,7 +29,10 @@ pub(crate) extern "C" fn retain(event: Id) -> i32 {
 }
 
 pub(crate) extern "C" fn release(event: Id) -> i32 {
-    guard(|| {
+    if !EVENTS.is_used() {
+        return pass!(clReleaseEvent(event));
+    }
+    guard(move || {
         EVENTS.release(event);
         call!(clReleaseEvent(event))
     })

@@ -33,12 +33,13 @@ pub(crate) extern "C" fn enqueue_range(
     waits: In<Id>,
     event: Out<Id>,
 ) -> i32 {
-    guard(|| {
-        let Some(own) = Kernel::behind(kernel) else {
-            return call!(clEnqueueNDRangeKernel(
-                queue, kernel, dimensions, offset, global, local, wait_count, waits, event
-            ));
-        };
+    if !Kernel::is_own(kernel) {
+        return pass!(clEnqueueNDRangeKernel(
+            queue, kernel, dimensions, offset, global, local, wait_count, waits, event
+        ));
+    }
+    guard(move || {
+        let own = Kernel::behind(kernel).ok_or(CL_INVALID_KERNEL)?;
         let length = dimensions as usize;
         if !(1..=3).contains(&length) {
             return Err(CL_INVALID_WORK_DIMENSION);

@@ -89,7 +89,7 @@ extern "C" fn deinit_layer() -> i32 {
 
 /// The functions that the layer looks at. The loader sends all others straight past it.
 fn hooks() -> Table {
-    let mut table = Table::filled_with(0);
+    let mut table = Table::EMPTY;
     macro_rules! hook {
         ($($entry:ident => $function:path,)*) => {$(
             table.set(std::mem::offset_of!(cl_icd_dispatch, $entry), $function as *const ());

@@ -48,7 +48,7 @@ impl<T> Registry<T> {
         Some(last)
     }
 
-    fn is_used(&self) -> bool {
+    pub fn is_used(&self) -> bool {
         self.is_used.load(Ordering::Acquire)
     }
 }

@@ -98,9 +98,12 @@ pub(crate) extern "C" fn set_argument(
     size: usize,
     value: In<u8>,
 ) -> i32 {
-    guard(|| match Kernel::behind(kernel) {
-        Some(own) => own.set(position, |kind| own.read(kind, size, value)),
-        None => call!(clSetKernelArg(kernel, position, size, value)),
+    if !Kernel::is_own(kernel) {
+        return pass!(clSetKernelArg(kernel, position, size, value));
+    }
+    guard(move || {
+        let own = Kernel::behind(kernel).ok_or(CL_INVALID_KERNEL)?;
+        own.set(position, |kind| own.read(kind, size, value))
     })
 }
 

@@ -3,7 +3,7 @@
 mod arguments;
 mod info;
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use cl3::layer::*;
 use clspawn::signature::Signature;
@@ -14,22 +14,23 @@ pub(crate) use self::info::{
     get_argument_info, get_group_info, get_info, get_sub_group_info, max_group_size,
 };
 use crate::boundary::{Id, In, Out, Result, guard, guard_creation, lock};
-use crate::driver::{Table, check};
+use crate::driver::{ENTRIES, check};
 use crate::program::{self, Executable};
 
 /// Answers any call that reaches one of these kernels past the hooks.
-static REFUSALS: LazyLock<Table> = LazyLock::new(|| {
-    extern "C" fn refuse() -> i32 {
-        CL_INVALID_KERNEL
-    }
-    Table::filled_with(refuse as *const () as usize)
-});
+static REFUSALS: Refusals = [refuse; ENTRIES];
+
+type Refusals = [extern "C" fn() -> i32; ENTRIES];
+
+extern "C" fn refuse() -> i32 {
+    CL_INVALID_KERNEL
+}
 
 /// A `cl_kernel` is a pointer to one of these, inside an `Arc` that counts its references.
 #[repr(C)]
 pub(crate) struct Kernel {
     /// Every OpenCL object starts with its dispatch table, so this tells ours from a driver's.
-    table: &'static Table,
+    table: &'static Refusals,
     /// Where a driver's extension function would look for its own marks.
     blank: [usize; 16],
     program: Id,
@@ -51,12 +52,17 @@ impl Kernel {
         }))))
     }
 
-    /// The kernel with this handle, if it is one of the layer's. It takes no lock, since every
-    /// launch of every program comes through here.
-    pub fn behind(id: Id) -> Option<Arc<Self>> {
+    /// It takes no lock, since every launch of every program comes through here.
+    #[inline]
+    pub fn is_own(id: Id) -> bool {
         // SAFETY: a handle is null or points to an object, whose first word the loader reads too.
-        let table = unsafe { id.raw().cast::<*const Table>().as_ref() }?;
-        std::ptr::eq(*table, &*REFUSALS).then(|| {
+        let table = unsafe { id.raw().cast::<*const Refusals>().as_ref() };
+        table.is_some_and(|&table| std::ptr::eq(table, &REFUSALS))
+    }
+
+    /// The kernel with this handle, if it is one of the layer's.
+    pub fn behind(id: Id) -> Option<Arc<Self>> {
+        Self::is_own(id).then(|| {
             let kernel = id.raw().cast::<Self>().cast_const();
             // SAFETY: only `create` makes objects with that table, and the program has a reference.
             unsafe {
