@@ -157,10 +157,9 @@ fn guarded(own: Range<usize>, original: &Original) -> Range<usize> {
 
 /// Sets `bytes` of `copy` to those of `contents`, or to zeros.
 fn restore(copy: &Buffer<u8>, contents: Option<&[u8]>, bytes: Range<usize>) -> Result<()> {
-    let pattern = &[0; 16][..1 << (bytes.start | bytes.end).trailing_zeros().min(4)];
     match contents {
         Some(contents) => copy.memory.write(bytes.start, &contents[bytes]),
-        None => copy.memory.fill(bytes.start, bytes.len(), pattern),
+        None => copy.memory.clear(bytes),
     }
 }
 

@@ -160,7 +160,7 @@ impl Members {
             let given = contents.as_mut().and_then(|contents| contents.split_off(..run.len()));
             let Some((Slab { memory, .. }, start)) = self.locate(run[0]) else { continue };
             match given {
-                None => memory.fill(start, self.span(run).next_multiple_of(16), &[0; 16])?,
+                None => memory.clear(start..start + self.span(run).next_multiple_of(16))?,
                 Some([only]) => memory.write(start, only)?,
                 Some(several) => {
                     packed.clear();
