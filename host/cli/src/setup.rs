@@ -9,9 +9,13 @@ use serde_json::json;
 
 use crate::output;
 
-const ABOUT: &str = "With micromamba, mamba or conda on PATH, this installs one pinned conda-forge \
+const ABOUT: &str =
+    "With micromamba, mamba or conda on PATH, this installs one pinned conda-forge \
 environment of about 1 GB in the user's cache folder, without root. Otherwise it uses apt. It \
-does nothing if all is there.";
+does nothing if all is there.
+
+Example:
+  clspawn setup && clspawn devices";
 
 #[derive(clap::Args)]
 #[command(after_help = ABOUT)]

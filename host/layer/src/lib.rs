@@ -1,7 +1,7 @@
 //! An OpenCL loader layer that gives device enqueue to unmodified programs.
 //!
 //! The program's queues, programs and events stay the driver's own objects, and this crate keeps
-//! what it adds to them in [registries](registry). Only kernels that it runs itself are its own
+//! what it adds to them in registries. Only kernels that it runs itself are its own
 //! objects. It runs them through the `clspawn` library, in a queue of its own.
 //!
 //! The shared object is the `clspawn-layer` target of `clspawn-cli`, so that one `cargo install`
