@@ -22,33 +22,38 @@ static void join_own_group(Triple before) {
   ITEM->slot = ITEM->local_linear_id = (at.z * group.y + at.y) * group.x + at.x;
 }
 
-void clspawn_run_direct(private const Launch* launch, global Control* controls, ulong pinned) {
-  if (launch->dimensions == 0 || (clspawn_setting(Setting_Pins) && pinned != launch->pinned)) {
-    // Naming the other axes would lead Intel's driver to vectorise along one of them.
-    if (clspawn_own_id(OWN_LOCAL_ID, 0)) return;
-    if (launch->dimensions)
-      controls[launch->parity].status.progress.moved = 1;
-    else
-      controls->status.progress.census = 1;
-    return;
-  }
+// Lane. Tells the host once for each group. Naming the other axes would lead Intel's driver to
+// vectorise along one of them.
+static void raise(global uint* flag) {
+  if (clspawn_own_id(OWN_LOCAL_ID, 0) == 0) *flag = 1;
+}
+
+static void run_own_item(Triple id, Triple end) {
+  ITEM->id = id;
+  if (!clspawn_setting(Setting_RoundedUp) || (id.x < end.x && id.y < end.y && id.z < end.z)) clspawn_task_body(0);
+}
+
+// The host has added the root's offset, and what its part leaves out, to the device's own ids.
+void clspawn_run_root(private const Launch* launch, global DirectFlags* flags, ulong pinned) {
+  if (launch->dimensions == 0) return raise(&flags->tried);
+  if (clspawn_setting(Setting_Pins) && pinned != launch->pinned) return raise(&flags->moved);
   State state;
   clspawn_bind_state(&state);
   state.launch = *launch;
-  bool is_root = clspawn_task() == clspawn_root_task();
-  if (!is_root) clspawn_load_record((global uint4*)controls[launch->parity].direct_records[launch->direct_index]);
-  state.item.range = task_range();
-  Range range = state.item.range;
-  Triple end = range.size, id = OWN_IDS(OWN_GLOBAL_ID, end), before = {0, 0, 0};
-  if (is_root) {
-    // The host has added the root's offset, and what its part leaves out, to the device's own ids.
-    const uint* after = state.launch.after;
-    id = (Triple){clspawn_own_id(OWN_GLOBAL_ID, 0) - range.offset_x, clspawn_own_id(OWN_GLOBAL_ID, 1) - range.offset_y,
-                  clspawn_own_id(OWN_GLOBAL_ID, 2) - range.offset_z};
-    before = (Triple){state.launch.before[0], state.launch.before[1], state.launch.before[2]};
-    end = (Triple){end.x - after[0], end.y - after[1], end.z - after[2]};
-  }
-  state.item.id = id;
-  if (clspawn_task() & TASK_GROUPED) join_own_group(before);
-  if (!clspawn_setting(Setting_RoundedUp) || (id.x < end.x && id.y < end.y && id.z < end.z)) clspawn_task_body(0);
+  Range range = state.item.range = root_range();
+  const uint *before = state.launch.before, *after = state.launch.after;
+  if (clspawn_task() & TASK_GROUPED) join_own_group((Triple){before[0], before[1], before[2]});
+  Triple id = {clspawn_own_id(OWN_GLOBAL_ID, 0) - range.offset_x, clspawn_own_id(OWN_GLOBAL_ID, 1) - range.offset_y,
+               clspawn_own_id(OWN_GLOBAL_ID, 2) - range.offset_z};
+  run_own_item(id, (Triple){range.size.x - after[0], range.size.y - after[1], range.size.z - after[2]});
+}
+
+// The record is an argument, since a load before each item's own would slow a memory-bound child.
+void clspawn_run_child(private const Direct* child, global DirectFlags* flags) {
+  if (child->record[0] == 0) return raise(&flags->tried);
+  State state;
+  clspawn_bind_state(&state);
+  clspawn_copy_record(child->record);
+  Range range = state.item.range = task_range();
+  run_own_item(OWN_IDS(OWN_GLOBAL_ID, range.size), range.size);
 }

@@ -28,6 +28,8 @@ local uchar* clspawn_arena_start(void);
 private uint* clspawn_record(void);
 void clspawn_load_record(const global uint4* from);
 void clspawn_store_record(global uint4* to);
+// Only the words that the task has.
+void clspawn_copy_record(private const uint* from);
 
 // Calls the copy of `clspawn_run_items` that was made for this task.
 uint clspawn_dispatch(uint task_index, uint first, uint end, uint pass);

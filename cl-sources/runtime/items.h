@@ -89,12 +89,12 @@ static Range task_range(void) {
 // In `RECORD` only: its `join` is this plus the entry of `Status.direct` that it goes to.
 #define FOR_THE_HOST 0x40000000u
 
-// Lane. Hands the launch in `RECORD` to the host.
+// Lane. Hands the launch in `RECORD`, which has just been popped, to the host.
 static uint export_launch(void) {
-  uint entry = RECORD->join - FOR_THE_HOST;
-  Triple size = ITEM->range.size;
-  *(global uint4*)&STATE->control->status.direct[entry] = (uint4)(size.x, size.y, size.z, RECORD->task);
-  clspawn_store_record((global uint4*)STATE->control->direct_records[entry]);
+  global Direct* direct = &STATE->control->status.direct[RECORD->join - FOR_THE_HOST];
+  *(global Triple*)direct->size = ITEM->range.size;
+  ROLLED for (uint i = 0; i < lesser(DIRECT_RECORD_WORDS, 4 * RECORD_QUADS); i++)
+    direct->record[i] = ((global uint*)stack_record(WORKER->top))[i];
   return 0;
 }
 
@@ -119,13 +119,14 @@ uint clspawn_run_items(uint first, uint end, uint pass) {
 ulong clspawn_query(uint query, uint dimension) {
   const Range* range = &ITEM->range;
   ulong offset = dimension == 0 ? range->offset_x : dimension == 1 ? range->offset_y : range->offset_z;
+  // A CPU driver vectorises well only what it sees to follow its own ids, at their full width.
+  if (clspawn_setting(Setting_Direct) && query == Query_LocalId) return clspawn_own_id(OWN_LOCAL_ID, dimension);
+  if (clspawn_setting(Setting_Direct) && query == Query_GlobalId)
+    return clspawn_own_id(OWN_GLOBAL_ID, dimension) + (clspawn_task() == clspawn_root_task() ? 0 : offset);
   switch (query) {
     case Query_Dimensions: return range->dimensions;
     case Query_GlobalSize: return ALONG(range->size);
-    case Query_GlobalId:
-      if (!clspawn_setting(Setting_Direct)) return offset + ALONG(ITEM->id);
-      // A CPU driver vectorises only what it sees to follow its own id.
-      return clspawn_own_id(OWN_GLOBAL_ID, dimension) + (clspawn_task() == clspawn_root_task() ? 0 : offset);
+    case Query_GlobalId: return offset + ALONG(ITEM->id);
     case Query_GlobalOffset: return offset;
     case Query_GlobalLinearId: return (ITEM->id.z * range->size.y + ITEM->id.y) * range->size.x + ITEM->id.x;
     case Query_LocalSize: return ALONG(ITEM->local_size);

@@ -74,7 +74,7 @@ static bool arrive(global Control* controls, uint addresses) {
   // Identities go by order of arrival, so the root's first piece never waits for a late group.
   state->identity = ((census >> 16) - number * state->launch.workers) & 0xffff;
   state->home = home_of(state->identity);
-  state->rounds = state->launches = state->waiting = state->active = state->newer = 0;
+  state->rounds = state->launches = state->waiting = state->active = state->newer = state->next_offer = 0;
   state->news = News_Idle | (PERSISTENT ? 0 : News_Away);
   state->lane = (Lane){0};
 
@@ -124,12 +124,14 @@ static void depart(void) {
     *parked_lane() = STATE->lane;
     move_local_memory(true);
     sync();
+    // Each waits for its atomic, so each gets a lane.
+    FOR_LANES(i, 3) {
+      global uint* count = i == 0 ? PROGRESS->launches : i == 1 ? PROGRESS->rounds : PROGRESS->active_lanes;
+      add_wide(count, i == 1 ? STATE->rounds : SHARED->totals[i]);
+    }
   }
   if (LANE != 0) return;
   if (worker->has_worked) {
-    add_wide(PROGRESS->launches, SHARED->totals[0]);
-    add_wide(PROGRESS->rounds, STATE->rounds);
-    add_wide(PROGRESS->active_lanes, SHARED->totals[2]);
     if (EVENTS) atomic_add(&PROGRESS->waiting, SHARED->totals[1]);
     if (worker->peak != worker->reported_peak)
       atomic_add(&PROGRESS->peak_records, worker->peak - worker->reported_peak);

@@ -11,6 +11,8 @@ enum { News_Idle = 1, News_ManyIdle = 2, News_Stop = 4, News_Away = 8 };
 // Ending a launch to reach workers that have left must be paid for by this many rounds or pieces.
 #define ROUNDS_PER_LAUNCH (WIDTH == 1 ? 256 : 8)
 #define PIECES_PER_LAUNCH (WIDTH == 1 ? 16 : 1)
+// While few are idle, nearly all who look for them find that another worker was faster.
+#define ROUNDS_AFTER_A_MISS (WIDTH == 1 ? 0 : 8)
 
 // Lane.
 static uint read_news(void) {
@@ -140,6 +142,7 @@ static void share_surplus(uint records, uint pieces) {
   if (page && (leads || !receivers) && LANE == 0) pool_give(Pool_Pages, page);
   if (!receivers) {
     STATE->news &= ~News_Idle;
+    STATE->next_offer = STATE->rounds + ROUNDS_AFTER_A_MISS;
     return;
   }
   if (records)
@@ -159,7 +162,8 @@ static bool offer_surplus(void) {
   if (!records && !pieces) return false;
   uint enough_rounds = !pieces ? ROUNDS_PER_LAUNCH : pieces >= PIECES_PER_LAUNCH ? 0 : ROUNDS_PER_LAUNCH / 8;
   bool worth_a_launch = (news & News_ManyIdle) && STATE->rounds >= enough_rounds;
-  if ((news & News_Idle) && (!(news & News_Away) || (news & News_Stop) || worth_a_launch))
+  bool may_find_any = (news & News_Idle) && ((news & News_ManyIdle) || STATE->rounds >= STATE->next_offer);
+  if (may_find_any && (!(news & News_Away) || (news & News_Stop) || worth_a_launch))
     share_surplus(records, pieces);
   return true;
 }
@@ -180,7 +184,7 @@ static uint wait_for_mail(void) {
       poke(count, 0);
       return records;
     }
-    if (!PERSISTENT || (polls % 8 == 0 && (!busy_workers() || stop_requested()))) return 0;
+    if (!PERSISTENT || ((polls < 16 || polls % 8 == 0) && (!busy_workers() || stop_requested()))) return 0;
     if (polls == clspawn_setting(Setting_Patience)) {
       poke(&PROGRESS->away, STATE->launch.number + 1);
       return 0;

@@ -72,6 +72,7 @@ struct State {
   uint launches, waiting, active;  // This lane's, in this launch.
   uint pushes_seen;                // The pushes of this pass, up to this lane's last.
   uint newer;                      // Its record's place in a packed round, from the top.
+  uint next_offer;                 // The round from which it may look for idle workers again.
   global Control* control;
   global uchar *homes, *home, *pages, *cells;
 };

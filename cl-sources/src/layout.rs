@@ -136,9 +136,9 @@ shared! {
     const TASK_DIRECT = 1 << 31;
 
     /// The most launches that one slice hands to the host.
-    const DIRECT_LAUNCHES = 32;
+    const DIRECT_LAUNCHES = 16;
     /// The longest record that such a launch may have, in words.
-    const DIRECT_RECORD_WORDS = 60;
+    const DIRECT_RECORD_WORDS = 29;
 
     ---
 
@@ -345,8 +345,8 @@ shared! {
         pools: [PoolShape; 2],
         /// A launch of a direct task goes to the host if it has this many grains.
         direct_grains: u32,
-        /// For a direct kernel: its entry in [`Status::direct`].
-        direct_index: u32,
+        /// Makes whole 64-bit words.
+        padding: u32,
     }
 
     /// How a run stands. Counts that may pass 2^32 are low, high.
@@ -399,8 +399,16 @@ shared! {
     struct Direct {
         /// Its global size.
         size: [u32; 3],
-        /// Its task word.
-        task: u32,
+        /// Its record, which starts with its task word. All zeros ask for a trial launch.
+        record: [u32; 29],
+    }
+
+    /// What a direct kernel tells the host.
+    struct DirectFlags {
+        /// Whether a trial launch ran.
+        tried: u32,
+        /// Whether a pinned buffer was not where the host believes it to be.
+        moved: u32,
     }
 
     /// The part of [`Control`] that the host reads.
@@ -408,7 +416,7 @@ shared! {
         /// The run's counts and flags.
         progress: Progress,
         /// Launches for the host.
-        direct: [Direct; 32],
+        direct: [Direct; 16],
     }
 
     /// Where the workers of a crew wait for each other. Generations take the entries in turn.
@@ -433,8 +441,6 @@ shared! {
         mail: [[u32; 8]; 1024],
         /// For each worker, the meeting of the crew that it leads.
         meetings: [Meeting; 1024],
-        /// The records of the launches for the host.
-        direct_records: [[u32; 60]; 32],
     }
 
     /// The argument of a kernel that runs recorded steps.
@@ -519,8 +525,8 @@ mod tests {
         assert_eq!(control.mail.len(), MAX_WORKERS as usize);
         assert_eq!(control.meetings.len(), MAX_WORKERS as usize);
         assert_eq!(control.status.direct.len(), DIRECT_LAUNCHES as usize);
-        assert_eq!(control.direct_records.len(), DIRECT_LAUNCHES as usize);
-        assert_eq!(control.direct_records[0].len(), DIRECT_RECORD_WORDS as usize);
+        assert_eq!(control.status.direct[0].record.len(), DIRECT_RECORD_WORDS as usize);
+        assert!(size_of::<Direct>() <= size_of::<Launch>(), "it takes that argument's place");
         assert_eq!(shared.below.len(), STACK_RECORDS as usize);
         assert_eq!(shared.scratch.len(), control.idle.len());
         assert_eq!(shared.scratch.len() as u32, STACK_RECORDS / PAGE_RECORDS);

@@ -18,10 +18,7 @@ impl Device {
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let buffer = self.allocate::<T>(len)?;
-        let size = buffer.memory.size();
-        let pattern = &[0; 16][..1 << size.trailing_zeros().min(4)];
-        buffer.memory.fill(0, size, pattern)?;
-        Ok(buffer)
+        buffer.memory.clear(0..buffer.memory.size()).map(|()| buffer)
     }
 
     /// A buffer that holds a copy of `contents`.

@@ -32,7 +32,15 @@ impl Memory {
     /// A buffer whose bytes are all zero.
     pub fn zeros(context: &Arc<Context>, size: usize) -> Result<Self> {
         let memory = Self::new(context, size)?;
-        memory.fill(0, size, &[0]).map(|()| memory)
+        memory.clear(0..size).map(|()| memory)
+    }
+
+    /// Sets these bytes to zero. It waits, or the next run's time would include that.
+    pub fn clear(&self, bytes: std::ops::Range<usize>) -> Result<()> {
+        // Drivers fill faster with a longer pattern.
+        let pattern = &[0; 16][..1 << (bytes.start | bytes.end).trailing_zeros().min(4)];
+        self.fill(bytes.start, bytes.len(), pattern)?;
+        self.context.finish()
     }
 
     /// The same for all clones, and for no other buffer while one of them lives.

@@ -68,6 +68,7 @@ mod kernel;
 mod memory;
 mod program;
 mod queue;
+mod staging;
 
 use std::sync::OnceLock;
 
@@ -81,6 +82,7 @@ pub(crate) use kernel::{Kernel, KernelArgument};
 pub(crate) use memory::Memory;
 pub(crate) use program::RawProgram;
 pub(crate) use queue::{Event, Queue};
+pub(crate) use staging::Staging;
 
 use crate::{Error, Result};
 

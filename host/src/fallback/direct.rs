@@ -4,11 +4,13 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
-use clspawn_cl_sources::layout::{Control, Direct, Launch, Progress, TASK_DIRECT, TASK_GROUPED};
+use clspawn_cl_sources::layout::{
+    Direct, DirectFlags, Launch, TASK_DIRECT, TASK_GROUPED, TASK_INDEX_MASK,
+};
 use clspawn_spirv::lower::{DirectLaunch, Plan};
 
 use super::job::{Binding, Job};
-use super::scheduler::{Extras, PROGRESS_OFFSET, Storage};
+use super::scheduler::Extras;
 use crate::cache::lock;
 use crate::cl::{Event, Kernel, Memory, Queue};
 use crate::range::NdRange;
@@ -29,8 +31,7 @@ pub(super) struct DirectKernel {
     extras: Extras,
     /// What the driver allows this kernel.
     most_group_items: usize,
-    /// Stands in for the start of the scheduler's [`Control`] block where there is none.
-    control: Memory,
+    flags: Memory,
 }
 
 impl DirectKernel {
@@ -40,23 +41,25 @@ impl DirectKernel {
         builds.direct.get((name.clone(), job.target, job.request.opencl_c, launch), || {
             let lowered = builds.module(job.program)?.lower_direct(name, &job.target, launch)?;
             let (mut kernel, extras) = (job.build(&lowered)?, Extras::new(job.program, &lowered)?);
-            let bytes = std::mem::offset_of!(Control, mail);
-            let control = Memory::zeros(&job.program.device().context()?, bytes)?;
+            let flags = Memory::zeros(&job.program.device().context()?, size_of::<DirectFlags>())?;
             job.set_arguments(&mut kernel)?;
-            extras.set_buffers(&mut kernel, &[&control])?;
-            extras.set_launch(&mut kernel, &Launch::zeroed())?;
+            extras.set_buffers(&mut kernel, &[&flags])?;
+            match launch.task & TASK_INDEX_MASK {
+                0 => extras.set_launch(&mut kernel, &Launch::zeroed())?,
+                _ => extras.set_launch(&mut kernel, &Direct::zeroed())?,
+            }
             let grouped = launch.task & TASK_GROUPED != 0;
             let most_group_items = if grouped { usize::MAX } else { kernel.max_group_size()? };
-            let direct = Self { kernel, extras, most_group_items, control };
+            let direct = Self { kernel, extras, most_group_items, flags };
             direct.kernel.enqueue(&direct.fitted(*range))?;
-            let ran = direct.progress()?.census != 0;
+            let ran = direct.flags()?.tried != 0;
             ran.then(|| Mutex::new(direct)).ok_or(Error::KernelDidNotRun)
         })
     }
 
-    fn progress(&self) -> Result<Progress> {
-        let mut progress = Progress::zeroed();
-        self.control.read(PROGRESS_OFFSET, bytemuck::bytes_of_mut(&mut progress)).map(|()| progress)
+    fn flags(&self) -> Result<DirectFlags> {
+        let mut flags = DirectFlags::zeroed();
+        self.flags.read(0, bytemuck::bytes_of_mut(&mut flags)).map(|()| flags)
     }
 
     /// `range` in groups that are small enough, which still divide it.
@@ -90,20 +93,14 @@ fn covering(size: [u32; 3], group: [u32; 3], offset: [usize; 3]) -> (NdRange, bo
 }
 
 /// Queues a launch that the scheduler has handed over. Returns how long its kernel took to build.
-pub(super) fn enqueue_child(
-    job: &Job,
-    storage: &Storage,
-    launch: Launch,
-    child: &Direct,
-) -> Result<Duration> {
+pub(super) fn enqueue_child(job: &Job, child: &Direct) -> Result<Duration> {
     let (range, is_rounded_up) = covering(child.size, any_groups(child.size), [0; 3]);
-    let shape = DirectLaunch { task: child.task, is_rounded_up, ..Default::default() };
+    let shape = DirectLaunch { task: child.record[0], is_rounded_up, ..Default::default() };
     let start = Instant::now();
     let direct = DirectKernel::of(job, shape, &range)?;
     let (building, direct) = (start.elapsed(), &mut *lock(&direct));
     job.set_arguments(&mut direct.kernel)?;
-    direct.extras.set_buffers(&mut direct.kernel, &storage.buffers())?;
-    direct.extras.set_launch(&mut direct.kernel, &Launch { parity: storage.parity, ..launch })?;
+    direct.extras.set_launch(&mut direct.kernel, child)?;
     direct.kernel.enqueue(&direct.fitted(range)).map(|()| building)
 }
 
@@ -177,7 +174,7 @@ impl PlainLaunch {
         }
         if pins.is_empty() {
             context.finish()?;
-        } else if lock(&self.direct).progress()?.moved != 0 {
+        } else if lock(&self.direct).flags()?.moved != 0 {
             return Err(Error::BuffersMoved);
         }
         Ok(Outcome {

@@ -24,7 +24,7 @@ impl PoolMemory {
         let item_bytes = item_bytes as usize;
         let capacity = Self::capacity_for(item_bytes, bytes).max(FIRST_POOL_ITEM + 1);
         let memory = Memory::new(context, capacity as usize * (item_bytes + 2 * INDEX_BYTES))?;
-        memory.fill(0, FIRST_POOL_ITEM as usize * item_bytes, &[0; 4])?;
+        memory.clear(0..FIRST_POOL_ITEM as usize * item_bytes)?;
         Ok(Self {
             memory,
             shape: PoolShape { capacity, recycled: 0, fresh: FIRST_POOL_ITEM },

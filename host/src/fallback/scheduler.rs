@@ -10,16 +10,15 @@ use clspawn_spirv::lower::{Extra, Lowered};
 use super::job::Job;
 use super::pool::PoolMemory;
 use super::target;
-use crate::cl::{Context, Kernel, KernelArgument, Memory};
+use crate::cl::{Context, Kernel, KernelArgument, Memory, Staging};
 use crate::range::NdRange;
 use crate::{Error, Program, Result};
-
-pub(super) const PROGRESS_OFFSET: usize = offset_of!(Control, status.progress);
 
 pub(super) struct Scheduler {
     pub lowered: Arc<Lowered>,
     kernel: Kernel,
     extras: Extras,
+    staging: Staging<Status>,
     /// Left by the last run, if that ended cleanly.
     pub storage: Option<Storage>,
     /// The launches that the last run on the batched path needed.
@@ -84,6 +83,7 @@ impl Scheduler {
         let mut scheduler = Self {
             kernel: job.build(&lowered)?,
             extras: Extras::new(job.program, &lowered)?,
+            staging: Staging::new(&device.context()?)?,
             lowered,
             storage: None,
             launches_needed: 1,
@@ -94,7 +94,7 @@ impl Scheduler {
         job.set_arguments(&mut scheduler.kernel)?;
         let storage = scheduler.allocate(0, 0)?;
         scheduler.enqueue(&storage, Launch::zeroed(), 1)?;
-        let absent = storage.status(workers)?.progress.absent;
+        let absent = scheduler.status(&storage, workers)?.progress.absent;
         scheduler.workers -= if counts_residents { absent.min(workers - 1) } else { 0 };
         Ok(scheduler)
     }
@@ -122,7 +122,6 @@ impl Scheduler {
             PoolMemory::new(context, plan.pool_item_bytes(Pool::Pages), page_bytes)?,
             PoolMemory::new(context, plan.pool_item_bytes(Pool::Cells), cell_bytes)?,
         ];
-        context.finish()?;
         Ok(Storage { controls, homes, pools, initial_bytes, parity: 0 })
     }
 
@@ -137,25 +136,24 @@ impl Scheduler {
             self.kernel.enqueue(&NdRange::linear(workers as usize * width, Some(width)))
         })
     }
+
+    /// Waits for the queued launches, by the end of which `arrivals` workers must have started.
+    pub fn status(&mut self, storage: &Storage, arrivals: u32) -> Result<Status> {
+        let status: Status = self.staging.read(&storage.controls, storage.progress_offset())?;
+        let all_ran = status.progress.census >> 16 == arrivals & 0xffff;
+        if all_ran { Ok(status) } else { Err(Error::KernelDidNotRun) }
+    }
 }
 
 impl Storage {
     /// In the order of [`Extra`].
-    pub fn buffers(&self) -> [&Memory; 4] {
+    fn buffers(&self) -> [&Memory; 4] {
         let [pages, cells] = &self.pools;
         [&self.controls, &self.homes, &pages.memory, &cells.memory]
     }
 
     fn progress_offset(&self) -> usize {
-        self.parity as usize * size_of::<Control>() + PROGRESS_OFFSET
-    }
-
-    /// Waits for the queued launches, by the end of which `arrivals` workers must have started.
-    pub fn status(&self, arrivals: u32) -> Result<Status> {
-        let mut status = Status::zeroed();
-        self.controls.read(self.progress_offset(), bytemuck::bytes_of_mut(&mut status))?;
-        let all_ran = status.progress.census >> 16 == arrivals & 0xffff;
-        if all_ran { Ok(status) } else { Err(Error::KernelDidNotRun) }
+        self.parity as usize * size_of::<Control>() + offset_of!(Control, status)
     }
 
     pub fn set_progress(&self, progress: &Progress) -> Result<()> {

@@ -85,16 +85,15 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
         scheduler.enqueue(&storage, Launch { budget: pace.budget, ..launch }, count)?;
         launch.number += count;
         let Status { mut progress, direct } =
-            storage.status(launch.number.wrapping_mul(scheduler.workers))?;
+            scheduler.status(&storage, launch.number.wrapping_mul(scheduler.workers))?;
         let took = start.elapsed() - began;
         tracing::trace!(launch.number, pace.budget, ?progress);
         if progress.moved != 0 {
             return Err(Error::BuffersMoved);
         }
         let handed_over = &direct[..direct.len().min(progress.direct as usize)];
-        for (direct_index, child) in (0..).zip(handed_over) {
-            start +=
-                direct::enqueue_child(job, &storage, Launch { direct_index, ..launch }, child)?;
+        for child in handed_over {
+            start += direct::enqueue_child(job, child)?;
         }
         if !handed_over.is_empty() {
             job.program.device().context()?.finish()?;

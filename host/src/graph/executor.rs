@@ -7,14 +7,16 @@ use super::GraphReport;
 use super::blocks::{Entry, Item};
 use super::node::Node;
 use super::plan::{Block, Plan, Slot};
-use super::tuner::{Mode, SMALL_SECONDS, Tuner};
+use super::tuner::{Mode, Tuner, small_seconds};
 use super::window::Window;
 use crate::cl::{Context, Event, Queue};
 use crate::fallback::StepRunner;
 use crate::{Error, Result};
 
-/// The launches over which a mode is timed, and those of each kind that a survey times.
+/// A mode is timed over this many launches, or as many as the best so far runs in this time.
 const TRIAL_LAUNCHES: u64 = 512;
+const TRIAL_SECONDS: f64 = 0.003;
+/// The launches of each kind that a survey times.
 const SURVEY_SAMPLES: u32 = 3;
 /// The length of one launch of the resident kernel: far below any watchdog, far above its cost.
 const STRETCH_SECONDS: f64 = 0.01;
@@ -129,7 +131,8 @@ impl Walk<'_> {
     /// The slot's record, if a survey has found it small.
     fn small(&self, slot: &Slot) -> Option<(usize, usize)> {
         let shortest = self.device.kinds[self.plan.forms[slot.node].kind].shortest;
-        let is_short = shortest.is_some_and(|seconds| seconds < SMALL_SECONDS);
+        let limit = small_seconds(self.nodes[slot.node].launch.program.device().info().kind);
+        let is_short = shortest.is_some_and(|seconds| seconds < limit);
         slot.record.filter(|_| self.settings.fuse.unwrap_or(is_short))
     }
 
@@ -180,8 +183,12 @@ impl Walk<'_> {
         };
         let modes = modes.get(usize::from(self.settings.fuse.is_some())..).unwrap_or_default();
         while repeats != 0 {
-            let (mode, seconds) = self.device.tuners[block.tuner].choose(modes);
-            let launches = seconds.map_or(TRIAL_LAUNCHES, |each| (STRETCH_SECONDS / each) as u64);
+            let tuner = &self.device.tuners[block.tuner];
+            let (mode, seconds) = tuner.choose(modes);
+            let launches = match seconds {
+                Some(each) => (STRETCH_SECONDS / each) as u64,
+                None => TRIAL_LAUNCHES.min((TRIAL_SECONDS / tuner.fastest()) as u64),
+            };
             let turns = (launches.min(u32::MAX.into()) / length).clamp(1, repeats);
             match seconds {
                 Some(_) => self.turns(block, &stretches, mode, turns)?,
@@ -309,7 +316,7 @@ impl Walk<'_> {
             Watched::Stretch { tuner, mode, whole_launches } => {
                 self.report.busy += seconds;
                 // A mode that has become slow, as a crew does on a crowded CPU, is so given up.
-                if let Some(launches) = whole_launches.filter(|&count| count > TRIAL_LAUNCHES) {
+                if let Some(launches) = whole_launches.filter(|_| seconds > TRIAL_SECONDS) {
                     self.device.tuners[tuner].record(mode, seconds / launches as f64);
                 }
             }

@@ -1,9 +1,15 @@
 //! Finds the fastest way to run a block, by timing each on turns that have to run anyway.
 
-/// A launch that takes longer than this by itself gains too little from being fused.
-pub(super) const SMALL_SECONDS: f64 = 100e-6;
+use crate::DeviceKind;
+
 /// The driver keeps a block unless fusing is clearly faster, so that noise cannot cost anything.
 const CLEAR_GAIN: f64 = 0.9;
+
+/// A launch that takes longer than this by itself is not worth fusing. On a GPU it would lose more
+/// by the resident kernel's few work-items than it gains.
+pub(super) fn small_seconds(kind: DeviceKind) -> f64 {
+    if kind == DeviceKind::Cpu { 1e-3 } else { 30e-6 }
+}
 
 /// How a block's small launches run. The large ones always go to the driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +37,11 @@ impl Tuner {
         };
         let best = candidates.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)));
         best.map_or((Mode::Driver, Some(0.0)), |&mode| (mode, self.0[mode as usize]))
+    }
+
+    /// The best time so far, or 0.
+    pub fn fastest(&self) -> f64 {
+        self.0.into_iter().flatten().reduce(f64::min).unwrap_or(0.0)
     }
 
     pub fn record(&mut self, mode: Mode, seconds: f64) {

@@ -26,10 +26,10 @@ pub fn lay_out_records(tasks: &mut [Task], plan: &mut Plan) {
             .zip(&task.function.params)
             .map(|(&input, &ty)| (input == Input::Stored).then_some(ty));
         task.packing = Packing::new(stored_header_words(plan), stored);
+        if task.packing.words > DIRECT_RECORD_WORDS {
+            task.word &= !TASK_DIRECT;
+        }
         plan.record_quads = plan.record_quads.max(task.packing.quads());
-    }
-    if plan.record_quads * 4 > DIRECT_RECORD_WORDS {
-        tasks[1..].iter_mut().for_each(|task| task.word &= !TASK_DIRECT);
     }
 }
 

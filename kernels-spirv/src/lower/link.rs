@@ -16,7 +16,7 @@ use crate::ir::{
 /// The parameters that follow the root kernel's.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extra {
-    /// A `Launch` by value.
+    /// A `Launch` by value, or for a direct child a `Direct`.
     Launch,
     /// Two control blocks.
     Controls,
@@ -113,7 +113,8 @@ pub fn kernel(
     args.extend([address_digest(&mut builder, parameters), pinned]);
     let (name, args, task) = match entry {
         Entry::Scheduler => ("schedule", args, 0),
-        Entry::Direct(task) => ("run_direct", [&args[..2], &[pinned]].concat(), task),
+        Entry::Direct(0) => ("run_root", [&args[..2], &[pinned]].concat(), 0),
+        Entry::Direct(task) => ("run_child", args[..2].to_vec(), task),
         Entry::Steps => ("run_steps", [&args[..4], &[pinned]].concat(), 0),
     };
     let mut linker = Linker { tasks, task: &tasks[task], plan, state: Value::VOID, record };
@@ -190,6 +191,10 @@ impl Linker<'_> {
                 (0..)
                     .zip(words)
                     .for_each(|(index, word)| builder.store(word, self.record, 4, index * 4));
+                Value::VOID
+            }
+            "copy_record" => {
+                builder.copy(self.record, inst.args[0], self.task.packing.words * 4, 4);
                 Value::VOID
             }
             "store_record" => {

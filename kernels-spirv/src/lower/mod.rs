@@ -31,7 +31,7 @@ mod words;
 
 use std::sync::{Arc, OnceLock};
 
-use clspawn_cl_sources::layout::{Launch, TASK_GROUPED, TASK_INDEX_MASK, TASK_RESUMABLE};
+use clspawn_cl_sources::layout::{Direct, Launch, TASK_GROUPED, TASK_INDEX_MASK, TASK_RESUMABLE};
 use rspirv::spirv::AccessQualifier;
 
 pub use self::data::ProgramData;
@@ -149,7 +149,9 @@ impl Program {
             plan.make_direct(launch, facts[task].collectives);
             Entry::Direct(task)
         });
-        let parameters = link::parameters(&root.parameters, target.pins, size_of::<Launch>());
+        let is_child = matches!(entry, Entry::Direct(1..));
+        let struct_bytes = if is_child { size_of::<Direct>() } else { size_of::<Launch>() };
+        let parameters = link::parameters(&root.parameters, target.pins, struct_bytes);
         self.finish(&mut tasks, entry, parameters, plan, root.contraction_off)
     }
 

@@ -2,11 +2,16 @@
 
 #include "levels.cuh"
 
-#define kernel __global__
+#define kernel static
 #define GROUP_MEMORY __shared__
 #define WORKLOAD_HEADER "cg_steps.h"
 #include "opencl_c.cuh"
 #undef kernel
+
+template <auto step, class... Arguments>
+__global__ void as_kernel(Arguments... arguments) {
+    step(arguments...);
+}
 
 // As in cg.rs.
 constexpr uint ITERATIONS = 8;
@@ -17,20 +22,21 @@ static cudaGraphExec_t record(const Job& job, cudaStream_t stream, float* work, 
     uint n = job.items, groups = n / GROUP;
     float *x = work, *r = x + n, *p = r + n, *q = p + n, *scalars = q + n, *parts = scalars + n;
     auto dot = [&](float* a, float* b, uint slot) {
-        dot_parts<<<groups, GROUP, 0, stream>>>(a, b, groups == 1 ? scalars : parts, groups == 1 ? slot : 0);
-        if (groups > 1) dot_total<<<1, GROUP, 0, stream>>>(parts, groups, scalars, slot);
+        bool is_whole = groups == 1;
+        as_kernel<dot_parts><<<groups, GROUP, 0, stream>>>(a, b, is_whole ? scalars : parts, is_whole ? slot : 0);
+        if (groups > 1) as_kernel<dot_total><<<1, GROUP, 0, stream>>>(parts, groups, scalars, slot);
     };
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     for (uint solve = 0; solve < solves; solve++) {
-        begin<<<groups, GROUP, 0, stream>>>((float*)job.arguments[0].buffer, x, r, p);
+        as_kernel<begin><<<groups, GROUP, 0, stream>>>((float*)job.arguments[0].buffer, x, r, p);
         for (uint slot = 0; slot < 2 * ITERATIONS; slot += 2) {
             dot(r, r, slot);
-            if (slot) xpay<<<groups, GROUP, 0, stream>>>(scalars, slot - 2, r, p);
-            gemv<<<groups, GROUP, 0, stream>>>(p, q, n);
+            if (slot) as_kernel<xpay><<<groups, GROUP, 0, stream>>>(scalars, slot - 2, r, p);
+            as_kernel<gemv><<<groups, GROUP, 0, stream>>>(p, q, n);
             dot(p, q, slot + 1);
-            axpy<<<groups, GROUP, 0, stream>>>(scalars, slot, p, q, x, r);
+            as_kernel<axpy><<<groups, GROUP, 0, stream>>>(scalars, slot, p, q, x, r);
         }
-        tally<<<groups, GROUP, 0, stream>>>(x, (float*)job.arguments[1].buffer, job.arguments[2].buffer);
+        as_kernel<tally><<<groups, GROUP, 0, stream>>>(x, (float*)job.arguments[1].buffer, job.arguments[2].buffer);
     }
     cudaGraph_t graph;
     cudaGraphExec_t executable;

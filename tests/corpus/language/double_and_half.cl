@@ -4,7 +4,7 @@
 //! arg halves = ushort[] 15360 49152 14336 31743 0x12
 //! expect results = 0.30000000000000004 1e300
 //! expect halves = 15360 49152 14336 31743 15360 15361 15360 48129 16384 50176 15360 0 15360 49152 14336 0
-//! checks 14
+//! checks 15
 //! foreign
 #include "../check.h"
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -37,10 +37,12 @@ kernel void root(global uint* checks, double tenth, global double* results, glob
         float3 loaded = vloada_half3(0, stored);
         vstorea_half3_rte(2 * loaded, 2, stored);
         vstore_half3(loaded, 4, stored);
-        ushort own[2];
+        ushort own[2] __attribute__((aligned(4)));
         vstore_half2_rtz((float2)(0.25f, 1e9f * above_one), 0, (half*)own);
         EXPECT(own[0], 0x3400);
         EXPECT(own[1], 0x7bff);
+        vstorea_half2((float2)(0.5f, 1), 0, (half*)own);
+        EXPECT(own[1], 0x3c00);
         vstore_half(point.y, 0, (half*)own);
         EXPECT(own[0], 0x4000);
     });

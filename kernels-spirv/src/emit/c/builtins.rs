@@ -9,6 +9,7 @@ use crate::emit::std_pointee;
 use crate::ir::{
     CONSTANT_SAMPLER, ImageOp, ImageType, Inst, Opcode, Scalar, Space, StdOp, Ty, Value,
 };
+use crate::lower::Fence;
 
 /// What SPIR-V subtracts from OpenCL's numbers for channel types and orders.
 const FIRST_CHANNEL_TYPE: u32 = 0x10d0;
@@ -120,6 +121,34 @@ impl Writer<'_> {
         let (prefix, space) =
             (if wide { "atom" } else { "atomic" }, space_name(self.ty(inst.args[0])));
         format!("{prefix}_{name}((volatile {space} {ty}*){}{values})", self.value(inst.args[0]))
+    }
+
+    /// An atomic whose result is not needed, in PTX. In a kernel with a fence, NVIDIA's compiler
+    /// would otherwise have each one answered, and the work-item wait for that.
+    pub(super) fn reduction(&mut self, inst: &Inst, opcode: Opcode) -> Option<String> {
+        use Opcode::*;
+        let (operation, sign) = match opcode {
+            _ if self.lowered.plan.fence != Fence::Ptx || self.ty(inst.args[0]) != Ty::GLOBAL => {
+                return None;
+            }
+            AtomicIAdd => ("add.u", ""),
+            AtomicISub => ("add.u", "-"),
+            AtomicSMin => ("min.s", ""),
+            AtomicUMin => ("min.u", ""),
+            AtomicSMax => ("max.s", ""),
+            AtomicUMax => ("max.u", ""),
+            AtomicAnd => ("and.b", ""),
+            AtomicOr => ("or.b", ""),
+            AtomicXor => ("xor.b", ""),
+            _ => return None,
+        };
+        let (bits, [place, value]) =
+            (inst.ty.bits(), [0, 1].map(|index| self.value(inst.args[index])));
+        let operands =
+            format!(r#""l"({place}), "{}"({sign}{value})"#, if bits == 64 { 'l' } else { 'r' });
+        Some(format!(
+            r#"asm volatile("red.global.{operation}{bits} [%0], %1;" :: {operands} : "memory");"#
+        ))
     }
 
     pub(super) fn image(&mut self, inst: &Inst, op: ImageOp, ty: ImageType) -> String {

@@ -29,19 +29,24 @@ struct Writer<'a> {
     body: String,
     /// Whether each instruction is written where its one use is, and if so its text once known.
     nested: Vec<Option<String>>,
+    /// How often each instruction's result is used.
+    uses: Vec<u32>,
     cfg: &'a Cfg,
     hints: FxHashMap<BlockId, Option<u32>>,
 }
 
 pub fn write(lowered: &Lowered) -> String {
     let function = &lowered.function;
-    let cfg = Cfg::new(function);
+    let (cfg, mut uses) = (Cfg::new(function), vec![0; function.insts.len()]);
+    let operands = function.iter().flat_map(|(_, inst)| &inst.args);
+    operands.filter_map(|arg| arg.inst()).for_each(|used| uses[used] += 1);
     let mut writer = Writer {
         lowered,
         extensions: BTreeSet::new(),
         declarations: BTreeSet::new(),
         body: String::new(),
-        nested: nested(function),
+        nested: nested(function, &uses),
+        uses,
         cfg: &cfg,
         hints: super::unroll_hints(function, &cfg),
     };
@@ -89,10 +94,10 @@ pub fn write(lowered: &Lowered) -> String {
 
 /// Picks the plain computations whose only use is in their own block. Fewer variables make the text
 /// quicker to compile, and much quicker to interpret.
-fn nested(function: &Function) -> Vec<Option<String>> {
+fn nested(function: &Function, uses: &[u32]) -> Vec<Option<String>> {
     const MAX_DEPTH: u32 = 6;
     let count = function.insts.len();
-    let (mut uses, mut user_block, mut depth) = (vec![0; count], vec![None; count], vec![0; count]);
+    let (mut user_block, mut depth) = (vec![None; count], vec![0; count]);
     let placed =
         || {
             function.blocks.iter().enumerate().flat_map(|(block, ids)| {
@@ -101,7 +106,6 @@ fn nested(function: &Function) -> Vec<Option<String>> {
         };
     for (block, _, inst) in placed() {
         for used in inst.args.iter().filter_map(|arg| arg.inst()) {
-            uses[used] += 1;
             user_block[used] = (!matches!(inst.op, Op::Phi(_) | Op::Image(..))).then_some(block);
         }
     }
@@ -250,6 +254,12 @@ impl Writer<'_> {
                 )
             }
             Op::Machine(machine) => self.machine(*machine, id, &inst.args),
+            Op::Atomic(opcode)
+                if self.uses[id] == 0
+                    && let Some(statement) = self.reduction(inst, *opcode) =>
+            {
+                statement
+            }
             _ if self.nested[id].is_some() => {
                 self.nested[id] =
                     Some(format!("(({})({}))", type_name(inst.ty), self.expression(inst)));

@@ -174,11 +174,13 @@ impl Theirs {
             let kernel = Kernel::create(&program, step.kernel)?;
             for (position, operand) in (0..).zip(&step.operands) {
                 // SAFETY: `solve_steps` gives each kernel the operands that it declares.
-                match operand {
-                    Operand::Buffer(vector) => unsafe {
-                        kernel.set_arg(position, &buffers[*vector as usize].get())
-                    },
-                    Operand::Uint(number) => unsafe { kernel.set_arg(position, number) },
+                unsafe {
+                    match operand {
+                        Operand::Buffer(vector) => {
+                            kernel.set_arg(position, &buffers[*vector as usize].get())
+                        }
+                        Operand::Uint(number) => kernel.set_arg(position, number),
+                    }
                 }?;
             }
             kernels.push((kernel, step.items));
