@@ -30,13 +30,13 @@ static uint run_ungrouped(uint first, uint end, uint pass, bool line, bool plane
     do {
       ITEM->id = (Triple){at.x + k, at.y, at.z};
       ITEM->slot = LANE + (i - first) + k;
-      if (line || !pads_rows(clspawn_task()) || at.x < ITEM->range.size.x) waits |= run_item(pass);
+      if (line | !pads_rows(clspawn_task()) | (at.x < ITEM->range.size.x)) waits |= run_item(pass);
     } while (WIDTH == 1 && ++k < row);
     if (pass == Pass_Only) break;
     i += row * WIDTH;
     at = (Triple){at.x + row * step.x, at.y + step.y, at.z + step.z};
-    if (!line && at.x >= size.x) at.x -= size.x, at.y++;
-    if (!plane && at.y >= size.y) at.y -= size.y, at.z++;
+    if (!line & (at.x >= size.x)) at.x -= size.x, at.y++;
+    if (!plane & (at.y >= size.y)) at.y -= size.y, at.z++;
   }
   return waits;
 }

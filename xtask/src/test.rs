@@ -46,7 +46,8 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     for runtime in Runtime::ALL {
         if toolchain.has(runtime) && !together.contains(&runtime) {
             tests_on(workspace, &[runtime])?
-                .args(["--bin", "clspawn-suite", "--test", "devices", "--test", "layer"])
+                .args(["--bin", "clspawn-suite", "--test", "devices", "--test", "graphs"])
+                .args(["--test", "layer"])
                 .run()?;
         }
     }
