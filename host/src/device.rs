@@ -122,7 +122,7 @@ impl Device {
     }
 
     pub(crate) fn context(&self) -> Result<Arc<Context>> {
-        Ok(Arc::clone(&*self.0.context.get((), || Context::new(self.0.id))?))
+        Ok(Arc::clone(&*self.0.context.get((), || Context::new(self.0.id, self.info()))?))
     }
 }
 

@@ -20,6 +20,10 @@ pub(crate) struct Workarounds {
     pub register_option: Option<&'static str>,
     /// Whether the driver has no cache of built programs, so that clspawn keeps its binaries.
     pub forgets_builds: bool,
+    /// Whether only one thread of the process may use its queues at a time.
+    pub takes_turns: bool,
+    /// Whether it aborts when two builds of one source run at the same time.
+    pub confuses_copies: bool,
     /// Whether it only simulates a device, and so is never the fastest.
     pub is_simulator: bool,
 }
@@ -33,6 +37,8 @@ const UNKNOWN: Workarounds = Workarounds {
     build_options: "",
     register_option: None,
     forgets_builds: false,
+    takes_turns: false,
+    confuses_copies: false,
     is_simulator: false,
 };
 
@@ -57,7 +63,7 @@ const CPU: Workarounds = Workarounds {
 };
 
 /// The first row that applies to a device is used.
-static WORKAROUNDS: [Workarounds; 7] = [
+static WORKAROUNDS: [Workarounds; 8] = [
     Workarounds {
         family: "Oclgrind",
         applies_to: |info| info.platform_name.contains("Oclgrind"),
@@ -65,6 +71,8 @@ static WORKAROUNDS: [Workarounds; 7] = [
         is_simulator: true,
         // Its optimiser makes intrinsics, such as rotations, that its interpreter lacks.
         build_options: "-cl-opt-disable",
+        // Kernels that run at once, even in different contexts, lose work-groups to each other.
+        takes_turns: true,
         ..UNKNOWN
     },
     Workarounds {
@@ -79,6 +87,17 @@ static WORKAROUNDS: [Workarounds; 7] = [
         applies_to: |info| (CPU.applies_to)(info) && info.platform_name.contains("Intel"),
         // Every start would compile for 0.4 s or more.
         forgets_builds: true,
+        ..CPU
+    },
+    Workarounds {
+        applies_to: |info| {
+            let major = info.driver_version.split('.').next().and_then(|major| major.parse().ok());
+            (CPU.applies_to)(info)
+                && info.platform_name.contains("Portable")
+                && major.is_some_and(|major: u32| major < 6)
+        },
+        // Before 6.0, PoCL counts the users of a kernel's code by a hash of its source and options.
+        confuses_copies: true,
         ..CPU
     },
     CPU,

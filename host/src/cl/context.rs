@@ -11,6 +11,7 @@ use cl3::command_queue::{
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE,
 };
 use cl3::context::CL_CONTEXT_PLATFORM;
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
 use super::{DeviceId, DeviceInfo, Handle, Kind};
 use crate::{Error, Result};
@@ -20,10 +21,17 @@ pub(crate) struct Context {
     context: Handle,
     pub(super) device: DeviceId,
     abandoned: Arc<AtomicBool>,
+    takes_turns: bool,
+}
+
+/// A queue, and on a driver that is not thread-safe the right to use it.
+pub(super) struct QueueInUse {
+    pub raw: *mut c_void,
+    _turn: Option<ReentrantMutexGuard<'static, ()>>,
 }
 
 impl Context {
-    pub fn new(device: DeviceId) -> Result<Arc<Self>> {
+    pub fn new(device: DeviceId, info: &DeviceInfo) -> Result<Arc<Self>> {
         let abandoned = Arc::default();
         let properties = [CL_CONTEXT_PLATFORM, device.platform() as isize, 0];
         let ids = [device.raw()];
@@ -32,7 +40,8 @@ impl Context {
         let context = Handle::new(context, Kind::Context, &abandoned);
         let queue = create!(clCreateCommandQueue(context.raw(), device.raw(), 0))?;
         let queue = Handle::new(queue, Kind::Queue, &abandoned);
-        Ok(Arc::new(Self { queue, context, device, abandoned }))
+        let takes_turns = info.workarounds().takes_turns;
+        Ok(Arc::new(Self { queue, context, device, abandoned, takes_turns }))
     }
 
     /// Shares somebody else's queue and its context.
@@ -47,7 +56,8 @@ impl Context {
         let abandoned = Arc::default();
         let share = |raw, kind: Kind| kind.retain(raw).map(|()| Handle::new(raw, kind, &abandoned));
         let (queue, context) = (share(queue, Kind::Queue)?, share(context, Kind::Context)?);
-        Ok((Arc::new(Self { queue, context, device, abandoned }), device, info))
+        let takes_turns = info.workarounds().takes_turns;
+        Ok((Arc::new(Self { queue, context, device, abandoned, takes_turns }), device, info))
     }
 
     /// New references to the context and the queue, and the device.
@@ -74,7 +84,7 @@ impl Context {
 
     /// Waits for all queued commands.
     pub fn finish(&self) -> Result<()> {
-        call!(clFinish(self.queue()?))
+        call!(clFinish(self.queue()?.raw))
     }
 
     /// Waits for all queued commands, but not beyond `deadline`, and says whether they finished.
@@ -91,11 +101,12 @@ impl Context {
         self.context.raw()
     }
 
-    pub(super) fn queue(&self) -> Result<*mut c_void> {
-        match self.abandoned.load(Ordering::Relaxed) {
-            true => Err(Error::DeviceAbandoned),
-            false => Ok(self.queue.raw()),
+    pub(super) fn queue(&self) -> Result<QueueInUse> {
+        static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
+        if self.abandoned.load(Ordering::Relaxed) {
+            return Err(Error::DeviceAbandoned);
         }
+        Ok(QueueInUse { raw: self.queue.raw(), _turn: self.takes_turns.then(|| TURN.lock()) })
     }
 
     pub(super) fn own(&self, object: *mut c_void, kind: Kind) -> Handle {

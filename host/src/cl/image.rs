@@ -53,7 +53,7 @@ impl RawImage {
         let (origin, region, into) =
             (origin.as_ptr(), self.region.as_ptr(), contents.as_mut_ptr().cast());
         call!(clEnqueueReadImage(
-            queue,
+            queue.raw,
             raw,
             CL_BLOCKING,
             origin,

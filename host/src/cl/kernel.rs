@@ -64,7 +64,7 @@ impl Kernel {
 
     /// Queues a launch, with no event.
     pub fn enqueue(&self, range: &NdRange) -> Result<()> {
-        self.enqueue_on(self.context.queue()?, range, null_mut())
+        self.enqueue_on(self.context.queue()?.raw, range, null_mut())
     }
 
     pub(super) fn enqueue_on(

@@ -37,9 +37,24 @@ impl Memory {
 
     /// Sets these bytes to zero. It waits, or the next run's time would include that.
     pub fn clear(&self, bytes: std::ops::Range<usize>) -> Result<()> {
+        if bytes.is_empty() {
+            return Ok(());
+        }
         // Drivers fill faster with a longer pattern.
-        let pattern = &[0; 16][..1 << (bytes.start | bytes.end).trailing_zeros().min(4)];
-        self.fill(bytes.start, bytes.len(), pattern)?;
+        let pattern = &[0_u8; 16][..1 << (bytes.start | bytes.end).trailing_zeros().min(4)];
+        let (queue, raw) = (self.context.queue()?, self.handle.raw());
+        let (length, pattern, size) = (pattern.len(), pattern.as_ptr().cast(), bytes.len());
+        call!(clEnqueueFillBuffer(
+            queue.raw,
+            raw,
+            pattern,
+            length,
+            bytes.start,
+            size,
+            0,
+            null(),
+            null_mut()
+        ))?;
         self.context.finish()
     }
 
@@ -97,7 +112,7 @@ impl Memory {
         let (queue, raw) = (self.context.queue()?, self.handle.raw());
         let (size, into) = (into.len(), into.as_mut_ptr().cast());
         call!(clEnqueueReadBuffer(
-            queue,
+            queue.raw,
             raw,
             CL_BLOCKING,
             offset,
@@ -117,7 +132,7 @@ impl Memory {
         let (queue, raw) = (self.context.queue()?, self.handle.raw());
         let (size, from) = (from.len(), from.as_ptr().cast());
         call!(clEnqueueWriteBuffer(
-            queue,
+            queue.raw,
             raw,
             CL_BLOCKING,
             offset,
@@ -127,16 +142,6 @@ impl Memory {
             null(),
             null_mut()
         ))
-    }
-
-    /// Queues a fill. `pattern`'s length is a power of two up to 128 that divides offset and size.
-    pub fn fill(&self, offset: usize, size: usize, pattern: &[u8]) -> Result<()> {
-        if size == 0 {
-            return Ok(());
-        }
-        let (queue, raw) = (self.context.queue()?, self.handle.raw());
-        let (length, pattern) = (pattern.len(), pattern.as_ptr().cast());
-        call!(clEnqueueFillBuffer(queue, raw, pattern, length, offset, size, 0, null(), null_mut()))
     }
 
     /// Queues a copy from `offset` here to `target_offset` in `target`.
@@ -152,7 +157,7 @@ impl Memory {
         }
         let (queue, from, to) = (self.context.queue()?, self.handle.raw(), target.handle.raw());
         call!(clEnqueueCopyBuffer(
-            queue,
+            queue.raw,
             from,
             to,
             offset,

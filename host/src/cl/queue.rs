@@ -11,6 +11,7 @@ use cl3::event::{
     CL_PROFILING_COMMAND_START,
 };
 
+use super::context::QueueInUse;
 use super::{Context, Handle, Kernel, Kind, check};
 use crate::Result;
 use crate::range::NdRange;
@@ -74,26 +75,27 @@ impl Queue {
 
     /// Queues a launch. One with an event is also sent to the device, with all before it.
     pub fn launch(&self, kernel: &Kernel, range: &NdRange, watched: bool) -> Result<Option<Event>> {
-        let (queue, mut event) = (self.raw()?, null_mut());
-        kernel.enqueue_on(queue, range, if watched { &raw mut event } else { null_mut() })?;
-        watched.then(|| self.context.sent(queue, event)).transpose()
+        let (queue, mut event) = (self.in_use()?, null_mut());
+        kernel.enqueue_on(queue.raw, range, if watched { &raw mut event } else { null_mut() })?;
+        watched.then(|| self.context.sent(queue.raw, event)).transpose()
     }
 
     /// An event that completes with everything queued so far.
     pub fn marker(&self) -> Result<Event> {
-        self.context.marker_on(self.raw()?)
+        self.context.marker_on(self.in_use()?.raw)
     }
 
-    fn raw(&self) -> Result<*mut c_void> {
-        let own = self.context.queue()?;
-        Ok(self.second.as_ref().map_or(own, Handle::raw))
+    fn in_use(&self) -> Result<QueueInUse> {
+        let mut queue = self.context.queue()?;
+        queue.raw = self.second.as_ref().map_or(queue.raw, Handle::raw);
+        Ok(queue)
     }
 }
 
 impl Context {
     /// An event that completes with everything in the context's own queue.
     pub fn marker(&self) -> Result<Event> {
-        self.marker_on(self.queue()?)
+        self.marker_on(self.queue()?.raw)
     }
 
     fn marker_on(&self, queue: *mut c_void) -> Result<Event> {

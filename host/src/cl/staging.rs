@@ -25,7 +25,7 @@ impl<T: Pod> Staging<T> {
         let raw = create!(clCreateBuffer(context.raw(), CL_MEM_ALLOC_HOST_PTR, size, null_mut()))?;
         let (buffer, queue) = (context.own(raw, Kind::Memory), context.queue()?);
         let mapped = create!(clEnqueueMapBuffer(
-            queue,
+            queue.raw,
             raw,
             CL_BLOCKING,
             access,
@@ -49,7 +49,7 @@ impl<T: Pod> Staging<T> {
             (self.context.queue()?, memory.handle.raw(), self.address as *mut T);
         let size = size_of::<T>();
         call!(clEnqueueReadBuffer(
-            queue,
+            queue.raw,
             from,
             CL_NON_BLOCKING,
             offset,
@@ -70,7 +70,7 @@ impl<T> Drop for Staging<T> {
         let (raw, mapped) = (self.buffer.raw(), self.address as *mut _);
         let unmap = || {
             call!(clEnqueueUnmapMemObject(
-                self.context.queue()?,
+                self.context.queue()?.raw,
                 raw,
                 mapped,
                 0,

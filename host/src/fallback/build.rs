@@ -1,9 +1,12 @@
 //! Hands lowered kernels to the driver's compiler.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, Mutex};
 
 use clspawn_spirv::lower::{ENTRY_POINT, Lowered};
 
+use crate::cache::lock;
 use crate::cl::{Context, Kernel, RawProgram};
 use crate::{Device, Result, environment};
 
@@ -26,9 +29,20 @@ pub(super) fn kernel(device: &Device, lowered: &Lowered, opencl_c: bool) -> Resu
 }
 
 pub(super) fn from_source(device: &Device, source: &str, options: &str) -> Result<RawProgram> {
+    let options = &match device.info().workarounds().confuses_copies {
+        true => format!("{options} -DCLSPAWN_COPY={}", earlier_builds(source)),
+        false => options.to_owned(),
+    };
     cached(device, source.as_bytes(), options, |context| {
         RawProgram::from_source(context, source, options)
     })
+}
+
+/// How often this process has built `source`. It starts at 0, so the driver's own cache still hits.
+fn earlier_builds(source: &str) -> u32 {
+    static BUILDS: Mutex<BTreeMap<u64, u32>> = Mutex::new(BTreeMap::new());
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(source);
+    *lock(&BUILDS).entry(hash).and_modify(|count| *count += 1).or_default()
 }
 
 fn cached(

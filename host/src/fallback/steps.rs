@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use clspawn_cl_sources::layout::{Gates, MAX_WORKERS, Stretch};
+use clspawn_cl_sources::layout::{Gates, Launch, MAX_WORKERS, Stretch};
 use clspawn_spirv::lower::{Placement, Steps, Target};
 
 use super::direct::PlainLaunch;
@@ -39,8 +39,10 @@ impl Step<'_> {
         bytes.sum::<Option<usize>>().is_some_and(|bytes| bytes <= MOST_ARGUMENT_BYTES)
     }
 
-    fn items(&self) -> u32 {
-        self.plain.binding.launch.size.iter().product()
+    /// The workers of this width that it can keep busy.
+    fn shares(&self, width: u32) -> u32 {
+        let Launch { size, group, .. } = self.plain.binding.launch;
+        size.iter().product::<u32>().div_ceil(width.max(group.iter().product()))
     }
 }
 
@@ -91,7 +93,7 @@ impl StepRunner {
         let seats = waves.flat_map(|wave| {
             wave.iter().scan(0_u32, |taken, step| {
                 let first = *taken;
-                *taken = first.saturating_add(step.items().div_ceil(plan.width));
+                *taken = first.saturating_add(step.shares(plan.width));
                 Some(first..*taken)
             })
         });

@@ -20,6 +20,8 @@ const TRIAL_SECONDS: f64 = 0.003;
 const SURVEY_SAMPLES: u32 = 3;
 /// The length of one launch of the resident kernel: far below any watchdog, far above its cost.
 const STRETCH_SECONDS: f64 = 0.01;
+/// One turn of a block is cut where its launches, one after another, would take longer than this.
+const LONGEST_STRETCH_SECONDS: f64 = 0.1;
 /// A block that would keep more workers than this busy is not tried on one.
 const MOST_SOLO_WORKERS: u32 = 16;
 
@@ -128,15 +130,20 @@ impl Walk<'_> {
         })
     }
 
-    /// The slot's record, if a survey has found it small.
-    fn small(&self, slot: &Slot) -> Option<(usize, usize)> {
-        let shortest = self.device.kinds[self.plan.forms[slot.node].kind].shortest;
-        let limit = small_seconds(self.nodes[slot.node].launch.program.device().info().kind);
-        let is_short = shortest.is_some_and(|seconds| seconds < limit);
-        slot.record.filter(|_| self.settings.fuse.unwrap_or(is_short))
+    /// What the slot's launch takes on the driver, if that is known.
+    fn seconds(&self, slot: &Slot) -> Option<f64> {
+        self.device.kinds[self.plan.forms[slot.node].kind].shortest
     }
 
-    /// The workers that these small launches can keep busy. Builds their runner if need be.
+    /// The slot's table, if fusing it may pay.
+    fn table(&self, slot: &Slot) -> Option<usize> {
+        let kind = self.nodes[slot.node].launch.program.device().info().kind;
+        let limit = if slot.can_overlap { LONGEST_STRETCH_SECONDS } else { small_seconds(kind) };
+        let may_pay = self.seconds(slot).is_some_and(|seconds| seconds < limit);
+        slot.record.filter(|_| self.settings.fuse.unwrap_or(may_pay)).map(|(table, _)| table)
+    }
+
+    /// The workers that these launches can keep busy. Builds their runner if need be.
     fn crew(&mut self, table: usize, slots: &[Slot]) -> Result<u32> {
         let (plan, building) = (self.plan, Instant::now());
         let runner = match &mut self.device.runners[table] {
@@ -153,10 +160,17 @@ impl Walk<'_> {
 
     /// Neighbouring launches that one kernel can run, with their table, and single ones without.
     fn stretches<'b>(&self, block: &'b Block) -> Vec<(Option<usize>, &'b [Slot])> {
-        let table = |slot: &Slot| self.small(slot).map(|(table, _)| table);
-        let runs = block.slots.chunk_by(|a, b| table(a).is_some() && table(a) == table(b));
+        let mut seconds = 0.0;
+        let runs = block.slots.chunk_by(move |a, b| {
+            seconds += self.seconds(a).unwrap_or(0.0);
+            let is_joined = self.table(a).is_some()
+                && self.table(a) == self.table(b)
+                && seconds < LONGEST_STRETCH_SECONDS;
+            seconds = if is_joined { seconds } else { 0.0 };
+            is_joined
+        });
         let whole = |run: &[Slot]| run.len() == block.slots.len();
-        runs.map(|run| (table(&run[0]).filter(|_| run.len() > 1 || whole(run)), run)).collect()
+        runs.map(|run| (self.table(&run[0]).filter(|_| run.len() > 1 || whole(run)), run)).collect()
     }
 
     fn block(&mut self, block: &Block, mut repeats: u64) -> Result<()> {

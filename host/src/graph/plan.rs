@@ -11,6 +11,8 @@ use crate::{Path, Prepared, Program, Result, parameters};
 
 /// A launch with more work-items than this is never small.
 const MOST_FUSED_ITEMS: usize = 1 << 20;
+/// What one compute unit is taken to run at a time.
+const GROUP_ITEMS: usize = 256;
 /// A table's kernel has the code of no more kernels than this, so that it compiles quickly.
 const MOST_FUSED_KERNELS: usize = 64;
 
@@ -21,6 +23,7 @@ pub(super) struct Form {
     /// Launches of one kernel over one range are of one kind, and taken to be equally long.
     pub kind: usize,
     is_fusable: bool,
+    is_narrow: bool,
     opencl_c: bool,
 }
 
@@ -29,6 +32,8 @@ pub(super) struct Slot {
     pub node: usize,
     /// Its table and its record in that, if it can be fused.
     pub record: Option<(usize, usize)>,
+    /// Whether it leaves most of the device idle, and other launches could run there meanwhile.
+    pub can_overlap: bool,
 }
 
 pub(super) struct Block {
@@ -74,8 +79,16 @@ impl Plan {
             let is_fusable = plain.is_some()
                 && Step::can_take(&prepared.arguments)
                 && range.items() <= MOST_FUSED_ITEMS;
+            let units = prepared.program.device().info().compute_units as usize;
+            let is_narrow = range.items() <= units * GROUP_ITEMS / 2;
             let kind = *kinds.entry(key).or_insert(next);
-            plan.forms.push(Form { plain, kind, is_fusable, opencl_c: resolved.opencl_c });
+            plan.forms.push(Form {
+                plain,
+                kind,
+                is_fusable,
+                is_narrow,
+                opencl_c: resolved.opencl_c,
+            });
         }
         let items = blocks::items(entries, &mut |block| {
             let kinds = BTreeSet::from_iter(block.iter().map(|&node| plan.forms[node].kind));
@@ -101,7 +114,8 @@ impl Plan {
                     self.tables[table].records.push((node, position + 1 == wave.len()));
                     (table, self.tables[table].records.len() - 1)
                 });
-                slots.push(Slot { node, record });
+                let can_overlap = wave.len() > 1 && self.forms[node].is_narrow;
+                slots.push(Slot { node, record, can_overlap });
             }
         }
         slots

@@ -4,7 +4,7 @@
 mod long_chain;
 mod model;
 
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use clspawn::graph::Step;
@@ -26,12 +26,8 @@ struct Bench {
     rng: Rng,
 }
 
-/// Oclgrind must not be used by two threads at once, so one test has the devices at a time.
 fn benches() -> impl Iterator<Item = Bench> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let turn = TURN.lock();
-    Device::all().unwrap().into_iter().map(move |device| {
-        let _held = &turn;
+    Device::all().unwrap().into_iter().map(|device| {
         let mut rng = Rng::with_seed(7);
         let state = State::new(&mut rng);
         let buffers = state.buffers.iter().map(|words| device.buffer(words).unwrap()).collect();
@@ -141,8 +137,7 @@ fn the_example_runs() {
 
 #[test]
 fn misuse_is_named() {
-    let mut benches = benches();
-    let mut bench = benches.next().unwrap();
+    let mut bench = benches().next().unwrap();
     let (calls, mut graph) = (bench.calls(2, 1), Graph::new(&bench.device).unwrap());
     assert_eq!(graph.run().unwrap().launches, 0);
     let steps = bench.record(&mut graph, &calls).unwrap();
