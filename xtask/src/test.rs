@@ -47,7 +47,8 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         if toolchain.has(runtime) && !together.contains(&runtime) {
             tests_on(workspace, &[runtime])?
                 .args(["--bin", "clspawn-suite", "--test", "devices", "--test", "graphs"])
-                .args(["--test", "layer"])
+                // What only compiles has been tested above.
+                .args(["--test", "layer", "--", "--skip", "::compile"])
                 .run()?;
         }
     }

@@ -12,10 +12,8 @@ use clspawn::{Buffer, Bundle, Compiler, Device, DeviceKind, Error, Graph, Progra
 use fastrand::Rng;
 use model::{Call, State};
 
-static BUNDLE: LazyLock<Bundle> = LazyLock::new(|| {
-    let compiled = Compiler::new().compile_text("steps.cl", include_str!("steps.cl"));
-    Bundle::from_compiled(compiled.unwrap()).unwrap()
-});
+static BUNDLE: LazyLock<Bundle> =
+    LazyLock::new(|| Compiler::new().bundle_text("steps.cl", include_str!("steps.cl")).unwrap().0);
 
 /// A program and buffers on one device, beside what the model says that they hold.
 struct Bench {

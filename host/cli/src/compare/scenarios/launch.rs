@@ -1,6 +1,7 @@
 //! One large child, or none, beside the same work-items launched from the host.
 //!
-//! Both contenders are timed around their whole call, with the setting of arguments.
+//! Both contenders are timed around their whole call, with the setting of arguments. The first run
+//! builds and is checked; the timed ones follow back to back, as refilling would empty the host's caches.
 
 use std::time::Instant;
 
@@ -31,29 +32,28 @@ pub(super) const LAUNCH: Scenario = Scenario {
 fn from_the_device(trial: &Trial) -> Result<Measured> {
     let job = CHILD.job(trial.size)?;
     let program = Program::load(trial.device.get()?, &prebuilt::workload(&CHILD)?)?;
-    // This run builds the kernels, which the time of a whole call would include.
-    Staged::new(&program, &job)?.run(|launch| launch)?;
-    let run = |staged: &Staged| {
+    let staged = Staged::new(&program, &job)?;
+    staged.run(|launch| launch)?;
+    staged.results()?;
+    Measured::repeated(trial.repeat.saturating_mul(RUNS_PER_REPEAT), |_| {
         let start = Instant::now();
         let report = staged.run(|launch| launch)?;
-        Ok(Measured { seconds: start.elapsed().as_secs_f64(), ..(&report).into() })
-    };
-    let most = trial.repeat.saturating_mul(RUNS_PER_REPEAT);
-    Ok(Staged::new(&program, &job)?.repeated(most, run)?.0)
+        let seconds = start.elapsed().as_secs_f64();
+        job.check_launches(report.launches)?;
+        Ok(Measured { seconds, ..(&report).into() })
+    })
 }
 
 fn from_the_host(trial: &Trial) -> Result<Measured> {
     let (job, bare) = (CHILD.job(trial.size)?, Bare::open(trial.device.index)?);
-    let mut plain = PlainChild::new(&bare, &job)?;
+    let plain = PlainChild::new(&bare, &job)?;
     plain.run()?;
-    let measured = Measured::repeated(trial.repeat.saturating_mul(RUNS_PER_REPEAT), |_| {
-        bare.write(&mut plain.words, plain.initial)?;
+    job.check(&[plain.words()?])?;
+    Measured::repeated(trial.repeat.saturating_mul(RUNS_PER_REPEAT), |_| {
         let start = Instant::now();
         plain.run()?;
         Ok(Measured { submissions: Some(1), ..Measured::since(start) })
-    })?;
-    job.check(&[plain.words()?])?;
-    Ok(measured)
+    })
 }
 
 /// The child of a job of the `child` workload, as an ordinary kernel.
