@@ -4,6 +4,7 @@ mod arguments;
 mod choice;
 mod embedding;
 mod native;
+mod stored;
 
 use clspawn::{Bundle, Device, Path, Program};
 use clspawn_spirv::Compiler;
