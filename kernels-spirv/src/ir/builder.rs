@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{
-    Access, BlockId, Function, Inst, Location, Module, Op, Opcode, Scalar, Shape, Ty, Value,
-};
+use super::{Access, BlockId, Function, Location, Module, Op, Opcode, Scalar, Shape, Ty, Value};
 use crate::lower::Error;
 
 pub struct Builder<'m> {
@@ -38,18 +36,18 @@ impl<'m> Builder<'m> {
     }
 
     /// Appends the instruction as it is.
-    pub fn append(&mut self, op: Op, ty: Ty, args: Vec<Value>) -> Value {
-        let id = self.function.insts.len();
-        self.function.insts.push(Inst { op, ty, args, at: self.at });
+    pub fn append(&mut self, op: Op, ty: Ty, args: impl IntoIterator<Item = Value>) -> Value {
+        let id = self.function.add(op, ty, args);
+        self.function.insts[id].at = self.at;
         self.function.blocks[self.block].push(id);
         Value::Inst(id)
     }
 
-    pub fn emit(&mut self, op: Op, ty: Ty, args: impl Into<Vec<Value>>) -> Value {
-        let args = args.into();
+    pub fn emit(&mut self, op: Op, ty: Ty, args: impl AsRef<[Value]>) -> Value {
+        let args = args.as_ref();
         // An offset never changes a pointer's space, whatever has happened to its base.
         let ty = if op == Op::PtrAdd { self.ty(args[0]) } else { ty };
-        self.fold(&op, ty, &args).unwrap_or_else(|| self.append(op, ty, args))
+        self.fold(&op, ty, args).unwrap_or_else(|| self.append(op, ty, args.iter().copied()))
     }
 
     pub fn jump(&mut self, to: BlockId) {

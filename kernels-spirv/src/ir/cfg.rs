@@ -1,5 +1,6 @@
 //! The control-flow graph: order, dominators and loops.
 
+use super::function::Blocks;
 use super::{BlockId, Function};
 
 const UNREACHED: usize = usize::MAX;
@@ -9,9 +10,9 @@ pub struct Cfg {
     pub order: Vec<BlockId>,
     /// Each block's place in `order`.
     pub rank: Vec<usize>,
-    pub successors: Vec<Vec<BlockId>>,
+    pub successors: Vec<Blocks>,
     /// Only the reachable ones.
-    pub predecessors: Vec<Vec<BlockId>>,
+    pub predecessors: Vec<Blocks>,
 }
 
 impl Cfg {
@@ -34,7 +35,7 @@ impl Cfg {
             }
         }
         order.reverse();
-        let (mut rank, mut predecessors) = (vec![UNREACHED; count], vec![Vec::new(); count]);
+        let (mut rank, mut predecessors) = (vec![UNREACHED; count], vec![Blocks::new(); count]);
         for (position, &block) in order.iter().enumerate() {
             rank[block] = position;
             successors[block].iter().for_each(|&next| predecessors[next].push(block));

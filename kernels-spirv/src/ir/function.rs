@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{ImageOp, Machine, Op, Shape, Ty, Value};
 
 pub type InstId = usize;
 pub type BlockId = usize;
+/// A block's neighbours.
+pub type Blocks = SmallVec<[BlockId; 2]>;
 
 /// A line of the user's source; line 0 if none is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,7 +22,8 @@ pub struct Location {
 pub struct Inst {
     pub op: Op,
     pub ty: Ty,
-    pub args: Vec<Value>,
+    /// Nearly always few, and copied by every pass, so they are kept off the heap.
+    pub args: SmallVec<[Value; 3]>,
     pub at: Location,
 }
 
@@ -67,7 +72,7 @@ impl Function {
         self.blocks.iter().map(Vec::len).sum()
     }
 
-    pub fn successors(&self, block: BlockId) -> Vec<BlockId> {
+    pub fn successors(&self, block: BlockId) -> Blocks {
         self.blocks[block].last().map(|&id| self.insts[id].op.successors()).unwrap_or_default()
     }
 
@@ -140,8 +145,8 @@ impl Function {
     }
 
     /// Adds an instruction that is in no block yet.
-    pub fn add(&mut self, op: Op, ty: Ty, args: Vec<Value>) -> InstId {
-        self.insts.push(Inst { op, ty, args, at: Location::default() });
+    pub fn add(&mut self, op: Op, ty: Ty, args: impl IntoIterator<Item = Value>) -> InstId {
+        self.insts.push(Inst { op, ty, args: args.into_iter().collect(), at: Location::default() });
         self.insts.len() - 1
     }
 

@@ -2,7 +2,9 @@
 
 use clspawn_cl_sources::layout::Query;
 use rspirv::spirv::{AccessQualifier, BuiltIn, Dim, FPRoundingMode};
+use smallvec::smallvec;
 
+use super::function::Blocks;
 use super::{BlockId, FunctionId, Opcode, StdOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,18 +125,18 @@ impl Op {
     }
 
     /// Each successor once.
-    pub fn successors(&self) -> Vec<BlockId> {
+    pub fn successors(&self) -> Blocks {
         match self {
-            Self::Jump(to) => vec![*to],
-            Self::Branch(yes, no) if yes == no => vec![*yes],
-            Self::Branch(yes, no) => vec![*yes, *no],
+            Self::Jump(to) => smallvec![*to],
+            Self::Branch(yes, no) if yes == no => smallvec![*yes],
+            Self::Branch(yes, no) => smallvec![*yes, *no],
             Self::Switch(default, cases) => {
-                let mut all: Vec<_> = cases.iter().map(|case| case.1).chain([*default]).collect();
+                let mut all: Blocks = cases.iter().map(|case| case.1).chain([*default]).collect();
                 all.sort_unstable();
                 all.dedup();
                 all
             }
-            _ => Vec::new(),
+            _ => Blocks::new(),
         }
     }
 

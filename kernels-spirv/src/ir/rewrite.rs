@@ -163,7 +163,7 @@ impl Copy<'_> {
             let ty = self.hooks.phi_type(phi, self.function.insts[phi].ty);
             let incoming = target.edges.iter().map(|(from, values)| (*from, values[index]));
             self.values[phi] = if target.open {
-                let (blocks, values) = incoming.unzip();
+                let (blocks, values): (_, Vec<_>) = incoming.unzip();
                 builder.append(Op::Phi(blocks), ty, values)
             } else {
                 builder.phi(ty, incoming.collect())
@@ -211,7 +211,7 @@ impl Copy<'_> {
             _ => None,
         };
         if let Some(to) = taken {
-            (op, args) = (Op::Jump(to), Vec::new());
+            (op, args) = (Op::Jump(to), Default::default());
         }
         for next in op.successors() {
             let mut values = Vec::new();

@@ -22,6 +22,15 @@ fn only(space: Space) -> Spaces {
     1 << (space as u8 % 3)
 }
 
+/// Whether `function` has any generic pointer, in a value or in a variable.
+pub fn is_used(function: &Function) -> bool {
+    let in_values = function
+        .iter()
+        .flat_map(|(_, inst)| inst.args.iter().map(|&arg| function.type_of(arg)).chain([inst.ty]));
+    let in_variables = function.vars.iter().flat_map(|shape| &shape.leaves).map(|leaf| leaf.ty);
+    in_values.chain(in_variables).any(|ty| ty == Ty::GENERIC)
+}
+
 pub fn resolve(module: &Module, function: &Function) -> Result<Function, Error> {
     let mut resolver = Resolver { source: function, spaces: vec![0; function.insts.len()] };
     resolver.infer();

@@ -4,7 +4,6 @@
 //! is only known at run time becomes a branch over the kernel's arguments.
 
 use super::Error;
-use super::simplify::simplify;
 use crate::ir::{
     Access, Builder, Function, ImageOp, Inst, Module, Op, Opcode, Parameter, Scalar, Space, StdOp,
     Ty, Value, rewrite,
@@ -13,14 +12,13 @@ use crate::ir::{
 /// A copy of more pieces than this becomes a loop.
 const MAX_UNROLLED: u64 = 16;
 
+/// Nothing may simplify the result, since promotion would give pointers their types back.
 pub fn legalize(
     module: &Module,
     function: &Function,
     parameters: &[Parameter],
 ) -> Result<Function, Error> {
-    // First, since promotion would give pointers their types back.
-    let function = simplify(module, function.clone())?;
-    let mut legal = rewrite(module, &function, &mut |builder: &mut Builder, inst: &Inst| {
+    let mut legal = rewrite(module, function, &mut |builder: &mut Builder, inst: &Inst| {
         let args = &inst.args;
         Ok(Some(match inst.op {
             Op::Forget => Value::VOID,

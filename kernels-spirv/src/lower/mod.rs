@@ -183,8 +183,10 @@ impl Program {
             (tasks[index].function, tasks[index].whole) =
                 (lower_task(&task.function, resumable)?, whole);
         }
-        let function = link::kernel(module, tasks, entry, &parameters, &mut plan)?;
-        let function = generic::resolve(module, &function)?;
+        let mut function = link::kernel(module, tasks, entry, &parameters, &mut plan)?;
+        if generic::is_used(&function) {
+            function = simplify::simplify(module, generic::resolve(module, &function)?)?;
+        }
         let function = legalize::legalize(module, &function, &parameters)?;
 
         let group_size = match plan.direct {

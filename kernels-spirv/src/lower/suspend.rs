@@ -5,6 +5,7 @@
 //! unless it is cheaper to compute again.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::smallvec;
 
 use super::inline::STABLE;
 use super::liveness::Liveness;
@@ -47,7 +48,10 @@ pub fn split(
             break live;
         }
         replace_uses(&mut function, |function, id| {
-            cheap.contains(&id).then(|| function.insts[id].clone()).map(|inst| (inst.op, inst.args))
+            cheap
+                .contains(&id)
+                .then(|| function.insts[id].clone())
+                .map(|inst| (inst.op, inst.args.into_vec()))
         });
     };
     let variables = Liveness::new(&function, resumes()).variables();
@@ -59,7 +63,7 @@ pub fn split(
         .insts
         .iter_mut()
         .filter(|inst| inst.op == Op::Return)
-        .for_each(|inst| inst.args = vec![Value::u32(0)]);
+        .for_each(|inst| inst.args = smallvec![Value::u32(0)]);
     let (mut builder, mut cases, mut saved_at) =
         (Builder::new(module, function), Vec::new(), FxHashMap::default());
     for (index, point) in points.iter().enumerate() {
