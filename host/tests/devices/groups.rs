@@ -5,8 +5,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use clspawn::{
-    Bundle, Device, DeviceGroup, Error, GroupArgument, GroupLaunch, GroupProgram, GroupReport,
-    Launch, Merge, Path, Program, Range,
+    Bundle, Device, DeviceGroup, Eligibility, Error, GroupArgument, GroupLaunch, GroupProgram,
+    GroupReport, Launch, Merge, Path, Program, Range,
 };
 
 use crate::{compile, cpus, devices, is_simulator};
@@ -128,7 +128,8 @@ fn every_runtime_takes_part_in_one_run_on_its_own_path() {
     agrees_with_one_device(&program, &one, 9);
 
     let input: Vec<i32> = (0..100_000).collect();
-    let has_native = |device: &Device| device.eligibility(Path::Native).is_eligible();
+    let has_native =
+        |device: &Device| !matches!(device.eligibility(Path::Native), Eligibility::No(_));
     let mut output = vec![0; input.len()];
     let launch = program.kernel("spread").unwrap().shared(&input).sliced(&mut output);
     let mut launch = launch.arg(input.len() as u32).arg(1_u32).arg(0);
