@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use clspawn_spirv::needs::Need;
+use clspawn_spirv::signature::Signature;
 use opencl3::error_codes::error_text;
 
 use crate::Path;
@@ -254,6 +255,14 @@ pub enum Error {
     /// The OpenCL loader lacks a function.
     #[error("the OpenCL loader has no {0}: install a newer one")]
     MissingFunction(&'static str),
+}
+
+impl Error {
+    /// `problem` ends the sentence "argument X of kernel K ...".
+    pub(crate) fn argument(kernel: &Signature, position: usize, problem: String) -> Self {
+        let parameter = kernel.parameters[position].to_string();
+        Self::Argument { kernel: kernel.name.clone(), parameter, problem }
+    }
 }
 
 const STILL_RUNNING: &str = "; the native path cannot stop a kernel, so it is still running";

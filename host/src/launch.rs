@@ -184,18 +184,12 @@ impl<'a> Launch<'a> {
 
     pub(crate) fn resolve(&self, global: Range) -> Result<Resolved<'a>> {
         let kernel = self.program.signature(self.kernel)?;
-        let (expected, given) = (kernel.parameters.len(), self.arguments.len());
-        if expected != given {
-            return Err(Error::ArgumentCount { signature: kernel.to_string(), expected, given });
-        }
+        check_argument_count(kernel, self.arguments.len())?;
         let context = self.program.device().context()?;
         let mut arguments = self.arguments.clone();
-        for (argument, parameter) in arguments.iter_mut().zip(&kernel.parameters) {
-            argument.fit(parameter, &context).map_err(|problem| Error::Argument {
-                kernel: kernel.name.clone(),
-                parameter: parameter.to_string(),
-                problem,
-            })?;
+        for (position, argument) in arguments.iter_mut().enumerate() {
+            let fitted = argument.fit(&kernel.parameters[position], &context);
+            fitted.map_err(|problem| Error::argument(kernel, position, problem))?;
         }
         let sets = arguments.iter_mut().filter_map(|argument| argument.unpack_set().transpose());
         let pins = set::pins(sets.collect::<Result<Vec<_>>>()?);
@@ -270,4 +264,12 @@ fn dispatch(program: &Program, launch: &Resolved, path: Path) -> Result<Outcome>
         Path::Native => native::run(program, launch),
         _ => fallback::run(program, launch, path),
     }
+}
+
+pub(crate) fn check_argument_count(kernel: &Signature, given: usize) -> Result<()> {
+    let expected = kernel.parameters.len();
+    if expected != given {
+        return Err(Error::ArgumentCount { signature: kernel.to_string(), expected, given });
+    }
+    Ok(())
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Path;
 
 /// What a finished run did, and how long it took.
@@ -52,7 +54,7 @@ pub struct SchedulerStats {
 }
 
 /// A stretch of a run. The counts are as of its end.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Slice {
     /// Seconds from the start of the run.

@@ -46,7 +46,8 @@ impl Node {
 
     pub fn set(&mut self, name: &str, mut value: Argument, context: &Arc<Context>) -> Result<()> {
         let Prepared { program, kernel, arguments, .. } = &mut self.launch;
-        let parameters = &program.signature(kernel)?.parameters;
+        let signature = program.signature(kernel)?;
+        let parameters = &signature.parameters;
         let Some(position) = parameters.iter().position(|parameter| parameter.name == name) else {
             let names = Vec::from_iter(parameters.iter().map(|parameter| parameter.name.as_str()));
             let (hint, all) = (suggestion(name, &names), names.join(", "));
@@ -58,8 +59,7 @@ impl Node {
             ParameterKind::Value(_) => value.fit(parameter, context),
             _ => Err("is not a value, so it cannot change once it is recorded".to_owned()),
         };
-        let (kernel, parameter) = (kernel.clone(), parameter.to_string());
-        fitted.map_err(|problem| Error::Argument { kernel, parameter, problem })?;
+        fitted.map_err(|problem| Error::argument(signature, position, problem))?;
         arguments[position] = value.to_static();
         Ok(())
     }

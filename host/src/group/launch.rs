@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
-use clspawn_spirv::signature::Signature;
 
 use super::experience::{Experience, Setting};
 use super::input::Input;
@@ -12,6 +11,7 @@ use super::replica::Request;
 use super::run::{News, Run};
 use super::{Contribution, GroupArgument, GroupProgram, GroupReport, Merge};
 use crate::cache::lock;
+use crate::launch::check_argument_count;
 use crate::range::NdRange;
 use crate::{Error, Launch, Path, Progress, Range, Result};
 
@@ -94,15 +94,12 @@ impl<'a> GroupLaunch<'a> {
     fn request(&self, global: Range) -> Result<(Request, Setting)> {
         let (kernel, options) =
             (self.program.sample.signature(self.template.kernel)?, self.template.options);
-        let (expected, given) = (kernel.parameters.len(), self.arguments.len());
-        if expected != given {
-            return Err(Error::ArgumentCount { signature: kernel.to_string(), expected, given });
-        }
+        check_argument_count(kernel, self.arguments.len())?;
         let range =
             NdRange::new(global, options.local_size, options.offset, kernel.required_local_size)?;
         let inputs = self.arguments.iter().enumerate().map(|(position, argument)| {
             Input::new(&argument.0, &kernel.parameters[position], &range)
-                .map_err(|problem| argument_error(kernel, position, problem))
+                .map_err(|problem| Error::argument(kernel, position, problem))
         });
         let inputs = inputs.collect::<Result<_>>()?;
         let is_cancellable = self.template.watch.is_cancellable;
@@ -193,9 +190,4 @@ fn roll_call(program: &GroupProgram, run: &Run) {
             run.fail(position, Error::DeviceLost { device: device.to_string() });
         }
     }
-}
-
-pub(super) fn argument_error(kernel: &Signature, position: usize, problem: String) -> Error {
-    let parameter = kernel.parameters[position].to_string();
-    Error::Argument { kernel: kernel.name.clone(), parameter, problem }
 }

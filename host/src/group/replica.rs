@@ -145,7 +145,7 @@ impl<'a> Replica<'a> {
 
     fn misused(&self, position: usize, problem: &str) -> Error {
         match self.program.signature(&self.request.kernel) {
-            Ok(kernel) => super::launch::argument_error(kernel, position, problem.to_owned()),
+            Ok(kernel) => Error::argument(kernel, position, problem.to_owned()),
             Err(error) => error,
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use clspawn::{Report, SchedulerStats};
+use clspawn::{Report, SchedulerStats, Slice};
 use serde::{Deserialize, Serialize};
 
 /// Once the runs have taken this long, more would add little.
@@ -31,28 +31,9 @@ pub(super) struct Measured {
     pub slices: Vec<Slice>,
 }
 
-/// A [`clspawn::Slice`] that can pass between processes.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Slice {
-    pub start: f64,
-    pub seconds: f64,
-    pub submissions: u32,
-    pub launches: u64,
-    pub busy_workers: u32,
-    pub queue_bytes: u64,
-}
-
 impl From<&Report> for Measured {
     fn from(report: &Report) -> Self {
         let stats = report.scheduler.as_ref();
-        let slices = stats.iter().flat_map(|stats| &stats.slices).map(|slice| Slice {
-            start: slice.start,
-            seconds: slice.seconds,
-            submissions: slice.submissions,
-            launches: slice.launches,
-            busy_workers: slice.busy_workers,
-            queue_bytes: slice.queue_bytes,
-        });
         Self {
             seconds: report.seconds,
             runs: 1,
@@ -65,7 +46,7 @@ impl From<&Report> for Measured {
             busy: None,
             steals: stats.map(|stats| stats.shares),
             wrong_guesses: stats.map(|stats| stats.idle_launches),
-            slices: slices.collect(),
+            slices: stats.map(|stats| stats.slices.clone()).unwrap_or_default(),
         }
     }
 }
