@@ -34,6 +34,7 @@ pub(crate) struct Options {
     pub(crate) timeout: Option<Duration>,
     pub(crate) queue_memory_limit: Option<u64>,
     pub(crate) initial_queue_memory: Option<u64>,
+    pub(crate) stress: Option<u32>,
     pub(crate) opencl_c: Option<bool>,
     pub(crate) untouched: bool,
     pub(crate) allow_refused: bool,
@@ -50,6 +51,8 @@ pub(crate) struct Resolved<'a> {
     pub timeout: Option<Duration>,
     pub queue_memory_limit: Option<u64>,
     pub initial_queue_memory: Option<u64>,
+    /// The rounds in each slice of a [stressed](Launch::stress) run.
+    pub stress: Option<u32>,
     /// Whether the driver gets OpenCL C: it takes no SPIR-V, or that was asked for.
     pub opencl_c: bool,
     pub untouched: bool,
@@ -115,6 +118,13 @@ impl<'a> Launch<'a> {
     pub fn initial_queue_memory(mut self, bytes: u64) -> Self {
         self.options.initial_queue_memory = Some(bytes);
         self
+    }
+
+    /// For tests: makes a fallback path park its workers after every `rounds` rounds, and grow its
+    /// queues from nothing in small steps. The run is far slower, and must give the same result.
+    pub fn stress(mut self, rounds: u32) -> Self {
+        self.options.stress = Some(rounds.max(1));
+        self.initial_queue_memory(0)
     }
 
     /// Gives the driver OpenCL C even if it takes SPIR-V. The default is `CLSPAWN_OPENCL_C`.
@@ -220,6 +230,7 @@ impl<'a> Launch<'a> {
             timeout: options.timeout,
             queue_memory_limit: options.queue_memory_limit,
             initial_queue_memory: options.initial_queue_memory,
+            stress: options.stress,
             opencl_c: !device.info().takes_spirv
                 || options.opencl_c.unwrap_or_else(environment::opencl_c),
             untouched: options.untouched,

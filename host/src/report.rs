@@ -45,6 +45,10 @@ pub struct SchedulerStats {
     pub lane_use: f64,
     /// Hand-overs from one worker to another.
     pub shares: u64,
+    /// How often a worker used up its slice and parked.
+    pub parkings: u64,
+    /// How often a queue had to grow.
+    pub growths: u64,
     /// Launches so large that the host ran them as kernels of their own.
     pub direct_launches: u64,
     /// Submissions that came after the last one known to have had work: the batched path's wrong guesses.

@@ -5,6 +5,7 @@ mod foreign;
 mod generator;
 mod options;
 mod program;
+mod stress;
 mod target;
 mod trials;
 mod verdict;
@@ -61,6 +62,8 @@ fn run(options: &Options, programs: Vec<Program>) -> Result<ExitCode> {
         spread: options.spread,
         packed: options.from.is_some(),
         run_only: options.run_only,
+        stress: options.stress,
+        strain: Default::default(),
         idle_workers: Default::default(),
         generated_passed: Default::default(),
     });
@@ -70,7 +73,13 @@ fn run(options: &Options, programs: Vec<Program>) -> Result<ExitCode> {
     for (target, count) in suite.generated_passed.lock().unwrap().iter() {
         println!("{target}: {count} generated programs gave the model's answer");
     }
+    let strains = suite.strain.lock().unwrap();
+    strains.iter().for_each(|(target, strain)| println!("{target}: {strain}"));
     ensure!(!suite.is_past_deadline(), "stopped at the deadline");
+    let is_whole_corpus = options.test.filter.is_none() && options.fuzz.is_none();
+    if is_whole_corpus && !suite.packed && options.stress != Some(0) && !conclusion.has_failed() {
+        strains.values().try_for_each(|strain| strain.require_plenty())?;
+    }
     let ran = conclusion.num_passed + conclusion.num_failed;
     // Cargo hands one filter to every test program, so a filter alone may match nothing.
     let unmatched = conclusion.num_ignored == 0 && conclusion.num_filtered_out > 0;

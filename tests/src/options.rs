@@ -24,6 +24,9 @@ pub struct Options {
     /// Run foreign SPIR-V on every runtime and fallback path
     #[arg(long)]
     pub foreign_everywhere: bool,
+    /// Runs with tiny queues and slices in each test of a fallback path; given, also in `scale/`
+    #[arg(long, value_name = "RUNS")]
+    pub stress: Option<usize>,
 
     /// Run this many generated programs instead of the corpus
     #[arg(long, value_name = "COUNT")]

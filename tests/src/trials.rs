@@ -8,9 +8,10 @@ use anyhow::{Context, Result, ensure};
 use libtest_mimic::{Completion, Trial};
 
 use crate::program::Program;
+use crate::stress::{Strain, Stress};
 use crate::target::{Target, in_ci};
 use crate::verdict::{allow_fault, judge, judge_refusal};
-use crate::worker::{Job, Worker};
+use crate::worker::{Job, Outcome, Worker};
 
 /// What all tests share.
 pub struct Suite {
@@ -26,9 +27,13 @@ pub struct Suite {
     pub packed: bool,
     /// Whether to leave out the tests that only compile.
     pub run_only: bool,
+    /// How many runs with tiny slices each test has, if that was asked for.
+    pub stress: Option<usize>,
     pub idle_workers: Mutex<Vec<Worker>>,
     /// For each target, how many generated programs gave the model's answer.
     pub generated_passed: Mutex<BTreeMap<String, u64>>,
+    /// For each target on a fallback path, what its stressed runs came to.
+    pub strain: Mutex<BTreeMap<String, Strain>>,
 }
 
 impl Suite {
@@ -90,21 +95,29 @@ impl Suite {
             .or(self.is_past_deadline().then(|| "the suite's deadline has passed".into()))
     }
 
-    /// Runs with default settings, then on a fallback path again with a tiny queue.
+    /// Runs with default settings, then on a fallback path again under stress, with the same kernels.
     fn run(&self, program: &Program, target: &Target) -> Result<()> {
         let mut job = Job {
             bundle: program.bundle()?.into(),
             input: program.case.input.clone(),
             target: target.clone(),
-            tiny_queue: false,
+            stress: Stress::None,
         };
         let idle = self.idle_workers.lock().unwrap().pop();
         // A failure drops the worker, whose driver may be in any state.
         let mut worker = idle.map_or_else(Worker::start, Ok)?;
-        self.attempt(&mut worker, &job, program)?;
-        if target.is_fallback() && !program.name.starts_with("scale/") {
-            job.tiny_queue = true;
-            self.attempt(&mut worker, &job, program).context("with a tiny queue")?;
+        let ordinary = self.attempt(&mut worker, &job, program)?;
+        let count = self.stress.or((!program.name.starts_with("scale/")).then_some(1));
+        // A run that ends at its deadline would only use up that time again.
+        if let Some(count) = count.filter(|_| target.is_fallback() && job.input.timeout.is_none()) {
+            for stress in Stress::series(count, ordinary.rounds) {
+                job.stress = stress;
+                let Outcome { launches, strain, .. } =
+                    self.attempt(&mut worker, &job, program).context(stress)?;
+                let expected = ordinary.launches;
+                ensure!(launches == expected, "{stress}: {launches} launches, expected {expected}");
+                *self.strain.lock().unwrap().entry(target.to_string()).or_default() += strain;
+            }
         }
         self.idle_workers.lock().unwrap().push(worker);
         if let Some(count) = program.generated_count() {
@@ -113,11 +126,11 @@ impl Suite {
         Ok(())
     }
 
-    fn attempt(&self, worker: &mut Worker, job: &Job, program: &Program) -> Result<()> {
+    fn attempt(&self, worker: &mut Worker, job: &Job, program: &Program) -> Result<Outcome> {
         let patience = Instant::now() + self.patience;
         let (outcome, printed) =
             worker.run(job, patience.min(self.deadline.unwrap_or(patience)))?;
-        judge(&program.case.expected, &outcome, &printed)
+        judge(&program.case.expected, &outcome, &printed).map(|()| outcome)
     }
 }
 

@@ -94,7 +94,8 @@ mod tests {
         let text = "//! arg out = uchar[2]\n//! expect out = 1 2\n//! checks 1\n//! launches 3";
         let checks = bytemuck::cast_slice(&[1u32, 0, 0, 0, 0, 0, 0, 0]).to_vec();
         let buffers = [("out".into(), vec![1, 2]), ("checks".into(), checks)].into();
-        let (mut outcome, mut printed) = (Outcome { error: None, launches: 3, buffers }, vec![]);
+        let (mut outcome, mut printed) =
+            (Outcome { launches: 3, buffers, ..Outcome::default() }, vec![]);
         change(&mut outcome, &mut printed);
         judge(&Case::parse(text).unwrap().expected, &outcome, &printed).err().map(|e| e.to_string())
     }

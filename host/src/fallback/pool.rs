@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use clspawn_cl_sources::layout::{FIRST_POOL_ITEM, MAX_POOL_ITEMS, PoolShape, PoolUse};
+use bytemuck::Zeroable;
+use clspawn_cl_sources::layout::{
+    FIRST_POOL_ITEM, MAX_POOL_ITEMS, PAGE_RECORDS, PoolShape, PoolUse, STACK_RECORDS,
+};
 
 use crate::cl::{Context, Memory};
 use crate::{Error, Result};
@@ -11,6 +14,8 @@ use crate::{Error, Result};
 const INDEX_BYTES: usize = size_of::<u32>();
 /// Below this size a pool grows fourfold, to save trips to the host.
 const SMALL_POOL_BYTES: u64 = 64 << 20;
+/// A worker takes up to a whole stack's pages at once, or none.
+const LARGEST_REQUEST: u32 = STACK_RECORDS / PAGE_RECORDS;
 
 pub(super) struct PoolMemory {
     pub memory: Memory,
@@ -22,7 +27,8 @@ impl PoolMemory {
     /// A pool of about `bytes`, or the smallest that there can be.
     pub fn new(context: &Arc<Context>, item_bytes: u32, bytes: u64) -> Result<Self> {
         let item_bytes = item_bytes as usize;
-        let capacity = Self::capacity_for(item_bytes, bytes).max(FIRST_POOL_ITEM + 1);
+        let fitting = bytes / (item_bytes + 2 * INDEX_BYTES) as u64;
+        let capacity = fitting.clamp((FIRST_POOL_ITEM + 1).into(), MAX_POOL_ITEMS.into()) as u32;
         let memory = Memory::new(context, capacity as usize * (item_bytes + 2 * INDEX_BYTES))?;
         memory.clear(0..FIRST_POOL_ITEM as usize * item_bytes)?;
         Ok(Self {
@@ -30,10 +36,6 @@ impl PoolMemory {
             shape: PoolShape { capacity, recycled: 0, fresh: FIRST_POOL_ITEM },
             item_bytes,
         })
-    }
-
-    fn capacity_for(item_bytes: usize, bytes: u64) -> u32 {
-        (bytes / (item_bytes + 2 * INDEX_BYTES) as u64).min(MAX_POOL_ITEMS.into()) as u32
     }
 
     pub fn bytes(&self) -> u64 {
@@ -52,22 +54,13 @@ impl PoolMemory {
         u64::from(end - FIRST_POOL_ITEM) * self.item_bytes as u64
     }
 
-    /// Offers the returned items again, and grows unless they are at least half of the pool.
-    /// The pool may take `room` bytes; `limit` is what an error reports as allowed.
-    pub fn refill(&mut self, usage: PoolUse, room: u64, limit: u64) -> Result<()> {
-        let (old_capacity, returned) = (self.shape.capacity, usage.returned);
-        let wanted = self.bytes() * if self.bytes() < SMALL_POOL_BYTES { 4 } else { 2 };
-        let capacity = Self::capacity_for(self.item_bytes, wanted.min(room));
-        let grows = returned < old_capacity / 2 && capacity > old_capacity;
-        // With less than this to go on, the run would do little but return to the host.
-        if !grows && returned <= old_capacity / 16 {
-            let needed = limit.saturating_sub(room) + wanted;
-            return Err(Error::QueueMemory { needed, allowed: limit });
-        }
+    /// Offers the `returned` items again, in a pool of `capacity` items: as many as now, or more.
+    fn recycle(&mut self, returned: u32, capacity: u32) -> Result<()> {
+        let old_capacity = self.shape.capacity;
         let items = old_capacity as usize * self.item_bytes;
         let (returned_at, returned_bytes) =
             (items + old_capacity as usize * INDEX_BYTES, returned as usize * INDEX_BYTES);
-        if grows {
+        if capacity > old_capacity {
             let grown = Memory::new(
                 self.memory.context(),
                 capacity as usize * (self.item_bytes + 2 * INDEX_BYTES),
@@ -85,5 +78,83 @@ impl PoolMemory {
         }
         self.shape = PoolShape { recycled: returned, fresh: old_capacity, ..self.shape };
         Ok(())
+    }
+}
+
+/// How the pools of one run may grow.
+pub(super) struct Growth {
+    /// The bytes of all pools together.
+    pub limit: u64,
+    pub max_allocation: u64,
+    /// Whether to take many small steps, as a stressed run does.
+    pub is_slow: bool,
+}
+
+impl Growth {
+    /// Refills each pool that has run dry, and says how many of them grew.
+    pub fn refill(&self, pools: &mut [PoolMemory; 2], usage: &mut [PoolUse; 2]) -> Result<u64> {
+        let mut growths = 0;
+        for (index, usage) in usage.iter_mut().enumerate().filter(|(_, usage)| usage.starved != 0) {
+            let (other_bytes, pool) = (pools[1 - index].bytes(), &mut pools[index]);
+            let entry_bytes = (pool.item_bytes + 2 * INDEX_BYTES) as u64;
+            let capacity =
+                self.capacity(pool.shape.capacity, usage.returned, entry_bytes, other_bytes)?;
+            growths += u64::from(capacity > pool.shape.capacity);
+            pool.recycle(usage.returned, capacity)?;
+            *usage = PoolUse::zeroed();
+        }
+        Ok(growths)
+    }
+
+    /// The next capacity of a dry pool. It stays the same if at least half has been `returned`.
+    fn capacity(&self, now: u32, returned: u32, entry_bytes: u64, other_bytes: u64) -> Result<u32> {
+        if returned >= (now / 2).max(LARGEST_REQUEST) {
+            return Ok(now);
+        }
+        let wanted = match u64::from(now) {
+            now if self.is_slow => now + now.div_ceil(8),
+            now if now * entry_bytes < SMALL_POOL_BYTES => now * 4,
+            now => now * 2,
+        };
+        let largest = self.max_allocation.min(u64::from(MAX_POOL_ITEMS) * entry_bytes);
+        let allowed = self.limit.min(other_bytes + largest);
+        let capacity = wanted.min(allowed.saturating_sub(other_bytes) / entry_bytes) as u32;
+        // With less than this to go on, the run would do little but return to the host.
+        if capacity <= now && returned < (now / 16).max(LARGEST_REQUEST) {
+            return Err(Error::QueueMemory { needed: other_bytes + wanted * entry_bytes, allowed });
+        }
+        Ok(capacity.max(now))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ROOMY: Growth = Growth { limit: 1 << 40, max_allocation: 1 << 40, is_slow: false };
+
+    #[test]
+    fn a_pool_grows_only_if_most_of_it_is_in_use() {
+        assert_eq!(ROOMY.capacity(1000, 499, 100, 0).unwrap(), 4000);
+        assert_eq!(ROOMY.capacity(1000, 500, 100, 0).unwrap(), 1000);
+        assert_eq!(
+            Growth { limit: 200_000, ..ROOMY }.capacity(1000, 0, 100, 50_000).unwrap(),
+            1500
+        );
+        // A worker that needs more pages at once than these would fail for ever.
+        assert_eq!(ROOMY.capacity(24, 14, 100, 0).unwrap(), 96);
+    }
+
+    #[test]
+    fn the_error_names_the_limit_that_was_met() {
+        for (growth, now, expected) in [
+            (Growth { limit: 100_007, ..ROOMY }, 1000, 100_007),
+            (Growth { max_allocation: 100_000, ..ROOMY }, 1000, 100_007),
+            (ROOMY, MAX_POOL_ITEMS, u64::from(MAX_POOL_ITEMS) * 100 + 7),
+        ] {
+            let result = growth.capacity(now, 0, 100, 7);
+            let Err(Error::QueueMemory { needed, allowed }) = result else { panic!("{result:?}") };
+            assert!(allowed == expected && needed > allowed, "{needed} and {allowed}");
+        }
     }
 }

@@ -2,13 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use bytemuck::Zeroable;
-use clspawn_cl_sources::layout::{Launch, PoolUse, Progress, Status};
+use clspawn_cl_sources::layout::{Launch, Progress, Status};
 
 use super::direct;
 use super::job::Job;
-use super::pool::PoolMemory;
-use super::scheduler::{Scheduler, Storage};
+use super::pool::{Growth, PoolMemory};
+use super::scheduler::Scheduler;
 use crate::report::Outcome;
 use crate::{DeviceKind, Error, Path, Result, SchedulerStats, Slice};
 
@@ -82,7 +81,8 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
     let (progress, queue_bytes) = loop {
         let began = start.elapsed();
         let count = pace.launches_after(launch.number);
-        scheduler.enqueue(&storage, Launch { budget: pace.budget, ..launch }, count)?;
+        let budget = request.stress.unwrap_or(pace.budget);
+        scheduler.enqueue(&storage, Launch { budget, ..launch }, count)?;
         launch.number += count;
         let Status { mut progress, direct } =
             scheduler.status(&storage, launch.number.wrapping_mul(scheduler.workers))?;
@@ -128,7 +128,12 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
             return Err(Error::Timeout { limit, still_running: false });
         }
         if progress.direct != 0 || progress.pools.iter().any(|usage| usage.starved != 0) {
-            refill(&mut storage, &mut progress, limit, info.max_allocation)?;
+            let growth = Growth {
+                limit,
+                max_allocation: info.max_allocation,
+                is_slow: request.stress.is_some(),
+            };
+            stats.growths += growth.refill(&mut storage.pools, &mut progress.pools)?;
             storage.set_progress(&Progress { direct: 0, ..progress })?;
         }
         pace.adapt(job.path, took, &progress);
@@ -136,14 +141,15 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
     let seconds = start.elapsed().as_secs_f64();
 
     scheduler.launches_needed = progress.stop + 1;
-    let keep =
-        storage.pools.iter().map(PoolMemory::bytes).sum::<u64>() <= KEPT_QUEUE_BYTES.min(limit);
+    let keep = request.stress.is_none()
+        && storage.pools.iter().map(PoolMemory::bytes).sum::<u64>() <= KEPT_QUEUE_BYTES.min(limit);
     scheduler.storage = keep.then_some(storage);
     check_events(&progress)?;
     stats.rounds = wide(progress.rounds);
     stats.lane_use =
         wide(progress.active_lanes) as f64 / (stats.rounds.max(1) as f64 * f64::from(width));
     stats.shares = progress.shares.into();
+    stats.parkings = progress.exhausted.into();
     stats.idle_launches = launch.number.saturating_sub(scheduler.launches_needed).into();
     Ok(Outcome {
         launches: wide(progress.launches),
@@ -156,23 +162,6 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
         root_group: Some(progress.root_group.map(|size| size as usize)),
         ..Outcome::default()
     })
-}
-
-fn refill(
-    storage: &mut Storage,
-    progress: &mut Progress,
-    limit: u64,
-    max_allocation: u64,
-) -> Result<()> {
-    for (index, usage) in
-        progress.pools.iter_mut().enumerate().filter(|(_, usage)| usage.starved != 0)
-    {
-        let other = storage.pools[1 - index].bytes();
-        let room = limit.saturating_sub(other).min(max_allocation);
-        storage.pools[index].refill(*usage, room, limit.min(room + other))?;
-        *usage = PoolUse::zeroed();
-    }
-    Ok(())
 }
 
 fn check_events(progress: &Progress) -> Result<()> {

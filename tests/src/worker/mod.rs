@@ -15,6 +15,7 @@ pub use process::Worker;
 pub use serve::serve;
 
 use crate::case::Input;
+use crate::stress::{Strain, Stress};
 use crate::target::Target;
 
 const REPLY_MARK: &str = "clspawn-suite reply: ";
@@ -24,8 +25,7 @@ pub struct Job {
     pub bundle: PathBuf,
     pub input: Input,
     pub target: Target,
-    /// Whether the queue starts as small as it can, so that it must grow.
-    pub tiny_queue: bool,
+    pub stress: Stress,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -33,6 +33,9 @@ pub struct Outcome {
     pub error: Option<String>,
     /// Of the last run.
     pub launches: u64,
+    /// The scheduler's, over all workers.
+    pub rounds: u64,
+    pub strain: Strain,
     /// Every buffer and image by name, also after a failed run.
     pub buffers: BTreeMap<String, Vec<u8>>,
 }

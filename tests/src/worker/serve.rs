@@ -1,6 +1,7 @@
 //! The worker's side: the only code of the suite that runs kernels.
 
 use std::io::{self, Write};
+use std::time::Duration;
 use std::{fs, ptr};
 
 use anyhow::{Context, Result};
@@ -12,6 +13,7 @@ use clspawn::{
 use super::{Job, Outcome, REPLY_MARK};
 use crate::case::Value;
 use crate::program::ROOT;
+use crate::stress::{Strain, Stress};
 
 /// Answers jobs until the input ends.
 pub fn serve() -> Result<()> {
@@ -59,12 +61,16 @@ impl Server {
         let global = Range::new(job.input.global.as_deref().unwrap_or(&[1]))?;
 
         let mut outcome = Outcome::default();
-        match (0..job.input.runs.unwrap_or(1))
-            .try_fold(0, |_, _| launch.run(global).map(|r| r.launches))
-        {
-            Ok(launches) => outcome.launches = launches,
-            Err(error) => outcome.error = Some(error.to_string()),
-        }
+        let result = (0..job.input.runs.unwrap_or(1)).try_for_each(|_| {
+            let report = launch.run(global)?;
+            outcome.launches = report.launches;
+            if let Some(stats) = &report.scheduler {
+                outcome.rounds = stats.rounds;
+                outcome.strain += Strain::of(stats, report.submissions);
+            }
+            clspawn::Result::<()>::Ok(())
+        });
+        outcome.error = result.err().map(|error| error.to_string());
         for (argument, held) in arguments.iter().zip(&held) {
             outcome.buffers.extend(held.read()?.map(|bytes| (argument.name.clone(), bytes)));
         }
@@ -86,7 +92,14 @@ fn with_options<'a>(launch: Launch<'a>, job: &Job) -> Result<Launch<'a>> {
     if let Some(bytes) = job.input.queue_limit {
         launch = launch.queue_memory_limit(bytes);
     }
-    Ok(if job.tiny_queue { launch.initial_queue_memory(0) } else { launch })
+    Ok(match job.stress {
+        Stress::None => launch,
+        Stress::TinyQueue => launch.initial_queue_memory(0),
+        Stress::TinySlices { rounds, can_be_stopped: false } => launch.stress(rounds),
+        Stress::TinySlices { rounds, can_be_stopped: true } => {
+            launch.stress(rounds).timeout(Duration::MAX)
+        }
+    })
 }
 
 /// An argument, with the device's object if it needs one.
