@@ -3,6 +3,7 @@
 mod build;
 mod direct;
 mod job;
+mod plain;
 mod pool;
 mod probe;
 mod scheduler;
@@ -15,8 +16,8 @@ use std::sync::{Arc, Mutex};
 use clspawn_spirv::lower::{self, DirectLaunch, Effects, Lowered, Target};
 
 use self::direct::DirectKernel;
-pub(crate) use self::direct::PlainLaunch;
 use self::job::Job;
+pub(crate) use self::plain::{PlainLaunch, plain};
 pub(crate) use self::probe::{address, visibility};
 use self::scheduler::Scheduler;
 pub(crate) use self::steps::{Step, StepRunner};
@@ -24,7 +25,7 @@ use crate::cache::{Cache, lock};
 use crate::cl::Memory;
 use crate::launch::Resolved;
 use crate::report::Outcome;
-use crate::{Error, Launch, Path, Program, Result};
+use crate::{Error, Path, Program, Result};
 
 /// What the fallback paths keep for one program.
 #[derive(Default)]
@@ -80,21 +81,6 @@ fn prepare<'a>(
         return Err(Error::Limit { what: "the kernel's local memory in bytes", asked, allowed });
     }
     Ok((job, lowered))
-}
-
-/// `request` as an ordinary kernel, if it needs no scheduler and nothing else from the host.
-pub(crate) fn plain(launch: &Launch, request: &Resolved) -> Result<Option<PlainLaunch>> {
-    let is_native = request.untouched || launch.options.path == Some(Path::Native);
-    if is_native
-        || request.must_be_stoppable()
-        || !request.pins.is_empty()
-        || request.range.items() == 0
-    {
-        return Ok(None);
-    }
-    crate::parameters::check(launch.program.device().info(), request, Path::Batched)?;
-    let (job, lowered) = prepare(launch.program, request, Path::Batched)?;
-    PlainLaunch::new(&job, &lowered.plan)
 }
 
 /// Runs `request` and all of its descendants.

@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use clspawn_cl_sources::layout::{Gates, Launch, MAX_WORKERS, Stretch};
 use clspawn_spirv::lower::{Placement, Steps, Target};
 
-use super::direct::PlainLaunch;
+use super::plain::PlainLaunch;
 use super::scheduler::Extras;
 use super::{build, probe, target};
 use crate::cl::{Event, Kernel, KernelArgument, Memory, Queue};
