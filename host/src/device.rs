@@ -24,7 +24,7 @@ pub(crate) struct Shared {
     /// The native path's default queue. It is declared, and so released, before the context.
     pub device_queue: Cache<(), Handle>,
     /// The kernel that tells where a buffer is.
-    pub address_probe: Cache<(), std::sync::Mutex<cl::Kernel>>,
+    pub address_probe: Cache<(), parking_lot::Mutex<cl::Kernel>>,
     context: Cache<(), Arc<Context>>,
 }
 
@@ -123,6 +123,13 @@ impl Device {
 
     pub(crate) fn context(&self) -> Result<Arc<Context>> {
         Ok(Arc::clone(&*self.0.context.get((), || Context::new(self.0.id, self.info()))?))
+    }
+}
+
+impl DeviceInfo {
+    pub(crate) fn require_usable(&self) -> Result<()> {
+        let refusal = |reason| Err(Error::Unusable { name: self.name.clone(), reason });
+        self.unusable().map_or(Ok(()), refusal)
     }
 }
 

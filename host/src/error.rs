@@ -40,6 +40,14 @@ pub enum Error {
     /// A bundle could not be made or read.
     #[error(transparent)]
     Bundle(#[from] clspawn_spirv::Error),
+    /// No path can run on the device.
+    #[error("cannot use {name}: {reason}")]
+    Unusable {
+        /// The device's name.
+        name: String,
+        /// Why not.
+        reason: String,
+    },
     /// The program uses a feature that the device lacks.
     #[error("the program uses {need}, which {device} does not have")]
     MissingFeature {
@@ -107,9 +115,15 @@ pub enum Error {
     /// The run was given up on request.
     #[error("the run was cancelled")]
     Cancelled,
+    /// The same on the native path. The device cannot be used again.
+    #[error("the run was cancelled{STILL_RUNNING}")]
+    CancelledButRunning,
     /// A range, a group size, or the size of some data is not usable.
     #[error("{0}")]
     Size(String),
+    /// A sampler's settings do not go together.
+    #[error("a sampler that repeats the image needs normalised coordinates")]
+    Sampling,
     /// Something is larger than the device allows.
     #[error("{what} is {asked}, and the device allows {allowed}")]
     Limit {
@@ -200,8 +214,8 @@ pub enum Error {
         /// Whether the device is still at it. It cannot be used again then.
         still_running: bool,
     },
-    /// An earlier run timed out on the native path and still occupies the device.
-    #[error("the device is still running a kernel that timed out on the native path")]
+    /// An earlier run was given up on the native path and still occupies the device.
+    #[error("the device is still running a kernel that timed out or was cancelled on the native path")]
     DeviceAbandoned,
     /// The driver could not build a program.
     #[error("the driver could not build the program ({}):\n{log}", error_text(*status))]

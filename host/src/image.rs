@@ -117,6 +117,10 @@ impl Device {
     pub fn sampler(&self, sampling: Sampling) -> Result<Sampler> {
         self.require(Need::Images)?;
         let addressing = match sampling.addressing {
+            // OpenCL would accept it, and leave the pixels undefined.
+            Addressing::Repeat | Addressing::MirroredRepeat if !sampling.normalised => {
+                return Err(Error::Sampling);
+            }
             Addressing::ClampToEdge => names::CL_ADDRESS_CLAMP_TO_EDGE,
             Addressing::Clamp => names::CL_ADDRESS_CLAMP,
             Addressing::Repeat => names::CL_ADDRESS_REPEAT,

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use crate::cl::DeviceId;
 pub use crate::cl::{LAYER_ENQUEUE, LAYER_IL};
+pub use crate::range::LARGEST_GROUP;
 use crate::{DeviceInfo, Path, Result};
 
 /// Makes this library call OpenCL through `table` instead of the loader, for the rest of the
@@ -16,14 +17,14 @@ pub unsafe fn call_through(table: &'static cl3::layer::cl_icd_dispatch) {
     crate::cl::set_table(table);
 }
 
-/// What the driver reports about `device`, if a layer should supply its device enqueue: clspawn
-/// can use it, and it has none of its own or `CLSPAWN_PATH` forces a path. The device is then
-/// kept for good.
+/// What the driver reports about `device`, if a layer should supply its device enqueue: it has none
+/// of its own, or `CLSPAWN_PATH` forces a path. It is an error if clspawn then cannot use it. The
+/// device is kept for good.
 ///
 /// # Safety
 /// `device` must be a valid `cl_device_id`: the loader and the driver follow the pointer.
 pub unsafe fn device_to_serve(device: *mut c_void) -> Result<Option<DeviceInfo>> {
     let (_, info) = DeviceId::adopt(device)?;
     let is_wanted = !info.device_enqueue || crate::environment::path()? != Path::Auto;
-    Ok((is_wanted && info.unusable().is_none()).then_some(info))
+    is_wanted.then(|| info.require_usable().map(|()| info)).transpose()
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Instant;
 
-use crate::cl::{Context, Kernel, KernelArgument, RawProgram};
+use crate::cl::{Kernel, KernelArgument, RawProgram};
 use crate::range::NdRange;
 use crate::{Device, Result};
 
@@ -43,7 +43,7 @@ impl Device {
             loop {
                 let data = self.zeros::<[u8; ELEMENT_BYTES]>(items)?;
                 kernel.set(0, KernelArgument::Buffer(&data.memory))?;
-                let seconds = best_time(&context, kernel, items, 3)?;
+                let seconds = self.best_time(kernel, items, 3)?;
                 if seconds >= LONG_ENOUGH_SECONDS || 2 * items > most_items {
                     return Result::<f64>::Ok(items as f64 / seconds);
                 }
@@ -59,21 +59,23 @@ impl Device {
         Ok(Measurement {
             gflops: operations / 1e9,
             gigabytes_per_second: bytes / 1e9,
-            launch_microseconds: best_time(&context, &stream, 1, 100)? * 1e6,
+            launch_microseconds: self.best_time(&stream, 1, 100)? * 1e6,
         })
     }
-}
 
-/// The shortest of several runs, which leaves out the first one's compiling.
-fn best_time(context: &Context, kernel: &Kernel, items: usize, runs: usize) -> Result<f64> {
-    // One group size throughout, since some drivers compile anew for each.
-    let group = items.min(GROUP_ITEMS).min(1 << kernel.max_group_size()?.max(1).ilog2());
-    (0..runs).try_fold(f64::INFINITY, |best, _| {
-        let start = Instant::now();
-        kernel.enqueue(&NdRange::linear(items, Some(group)))?;
-        context.finish()?;
-        Ok(best.min(start.elapsed().as_secs_f64()))
-    })
+    /// The shortest of several runs, which leaves out the first one's compiling.
+    fn best_time(&self, kernel: &Kernel, items: usize, runs: usize) -> Result<f64> {
+        let most = kernel.max_group_size()?.min(self.info().max_group_sides[0]);
+        // One group size throughout, since some drivers compile anew for each.
+        let (context, group) =
+            (self.context()?, items.min(GROUP_ITEMS).min(1 << most.max(1).ilog2()));
+        (0..runs).try_fold(f64::INFINITY, |best, _| {
+            let start = Instant::now();
+            kernel.enqueue(&NdRange::linear(items, Some(group)))?;
+            context.finish()?;
+            Ok(best.min(start.elapsed().as_secs_f64()))
+        })
+    }
 }
 
 impl fmt::Display for Measurement {

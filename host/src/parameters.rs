@@ -31,6 +31,7 @@ pub(crate) fn check(info: &DeviceInfo, launch: &Resolved, path: Path) -> Result<
         };
         end.next_multiple_of(alignment) + size
     });
+    let own = if path == Path::Native { own } else { own.next_multiple_of(POINTER_BYTES) };
     let (added, allowed) = (added_bytes(path, launch.pins.len()), info.max_parameter_size);
     if own + added <= allowed {
         return Ok(());

@@ -22,8 +22,9 @@ pub struct Program {
 }
 
 impl Program {
-    /// Checks that `device` has what `bundle` needs.
+    /// Checks that clspawn can use `device`, and that it has what `bundle` needs.
     pub fn load(device: &Device, bundle: &Bundle) -> Result<Self> {
+        device.info().require_usable()?;
         needs(bundle.spirv())?.into_iter().try_for_each(|need| device.require(need))?;
         let (native, fallback) = Default::default();
         Ok(Self { native, fallback, bundle: Arc::new(bundle.clone()), device: device.clone() })

@@ -4,6 +4,10 @@ use std::fmt;
 
 use crate::{Error, Result};
 
+/// The most work-items in a group on the fallback paths, whatever the device allows. Each has a
+/// frame in every worker's home.
+pub const LARGEST_GROUP: usize = 8192;
+
 /// Sizes or offsets in one to three dimensions. Make one from `n`, `[x, y]` or `[x, y, z]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {

@@ -62,7 +62,9 @@ impl Context {
 
     /// New references to the context and the queue, and the device.
     pub fn hand_out(&self) -> Result<(*mut c_void, *mut c_void, *mut c_void)> {
-        Ok((self.context.hand_out()?, self.queue.hand_out()?, self.device.raw()))
+        let context = self.context.hand_out()?;
+        let take_back = |_: &Error| drop(self.own(context, Kind::Context));
+        Ok((context, self.queue.hand_out().inspect_err(take_back)?, self.device.raw()))
     }
 
     /// A reference of our own to somebody else's object.

@@ -1,19 +1,17 @@
-//! Finding devices, and what they say about themselves.
+//! Devices, and what they say about themselves.
 
 mod describe;
+mod discover;
 mod partition;
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
-use std::sync::Mutex;
 
-use cl3::device::{CL_DEVICE_AVAILABLE, CL_DEVICE_TYPE_ALL};
-use cl3::error_codes::CL_PLATFORM_NOT_FOUND_KHR;
+use cl3::device::CL_DEVICE_AVAILABLE;
 
 use self::describe::describe;
 pub use self::describe::{LAYER_ENQUEUE, LAYER_IL};
-use crate::cache::lock;
-use crate::{Error, Result};
+pub(crate) use self::discover::devices;
+use crate::Result;
 
 /// The kind of hardware.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +43,8 @@ pub struct DeviceInfo {
     pub kind: DeviceKind,
     /// The width of a pointer.
     pub address_bits: u32,
+    /// Anything else that rules the device out, as in "has no compiler".
+    pub shortcoming: Option<&'static str>,
     /// The number of compute units.
     pub compute_units: u32,
     /// The highest clock rate in MHz; 0 if no driver knows it.
@@ -53,6 +53,8 @@ pub struct DeviceInfo {
     pub float_vector_width: u32,
     /// The most work-items in a group.
     pub max_group_size: usize,
+    /// The most work-items along each dimension of a group.
+    pub max_group_sides: [usize; 3],
     /// Bytes of local memory for a group.
     pub local_memory: u64,
     /// Bytes in the largest buffer.
@@ -69,6 +71,8 @@ pub struct DeviceInfo {
     pub images: bool,
     /// Whether the driver builds programs from SPIR-V.
     pub takes_spirv: bool,
+    /// The newest version of SPIR-V that it takes, major and minor.
+    pub spirv_version: Option<(u32, u32)>,
     /// Whether the driver reports `enqueue_kernel`.
     pub device_enqueue: bool,
     /// Bytes in the largest queue of the driver's `enqueue_kernel`.
@@ -93,6 +97,12 @@ impl DeviceInfo {
     /// Whether the device has the extension called `name`.
     pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.iter().any(|extension| extension == name)
+    }
+
+    /// Whether the driver takes the version of SPIR-V that `module` has.
+    pub fn takes_module(&self, module: &[u32]) -> bool {
+        let version = module.get(1).map(|word| (word >> 16, word >> 8 & 0xff));
+        self.spirv_version.zip(version).is_some_and(|(newest, version)| version <= newest)
     }
 }
 
@@ -135,64 +145,4 @@ impl DeviceId {
     pub fn is_available(self) -> bool {
         query!(clGetDeviceInfo(self.raw(), CL_DEVICE_AVAILABLE) as u32).is_ok_and(|is| is != 0)
     }
-}
-
-/// Calls a function that lists platforms or devices, first for their number.
-fn list(call: impl Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>) -> Result<Vec<*mut c_void>> {
-    let mut count = 0;
-    call(0, null_mut(), &raw mut count)?;
-    let mut found = vec![null_mut(); count as usize];
-    if count > 0 {
-        call(count, found.as_mut_ptr(), null_mut())?;
-    }
-    Ok(found)
-}
-
-/// Every available device. One broken driver does not hide the others.
-pub(crate) fn devices() -> Result<Vec<(DeviceId, DeviceInfo)>> {
-    // A thread that asks while another starts PoCL 3 is told that it has no device.
-    static DISCOVERY: Mutex<()> = Mutex::new(());
-    let _alone = lock(&DISCOVERY);
-    let platforms = || list(|room, into, count| call!(clGetPlatformIDs(room, into, count)));
-    let platforms = match keeping_driver_list(platforms) {
-        Err(Error::Driver { status: CL_PLATFORM_NOT_FOUND_KHR, .. }) => Vec::new(),
-        other => other?,
-    };
-    let mut found = Vec::new();
-    for platform in platforms {
-        let all = CL_DEVICE_TYPE_ALL;
-        let ids = list(|room, into, count| call!(clGetDeviceIDs(platform, all, room, into, count)));
-        let ids = ids.inspect_err(|error| tracing::warn!(%error, "a platform lists no devices"));
-        for device in ids.unwrap_or_default() {
-            match describe(device) {
-                Ok((id, info)) if id.is_available() => found.push((id, info)),
-                Ok((_, info)) => tracing::warn!(info.name, "a device is not available"),
-                Err(error) => tracing::warn!(%error, "a device does not describe itself"),
-            }
-        }
-    }
-    // A runtime may not know the processor's clock, which would rank it below the others.
-    let cpus = found.iter().filter(|(_, info)| info.kind == DeviceKind::Cpu);
-    let cpu_mhz = cpus.map(|(_, info)| info.clock_mhz).max().unwrap_or(0);
-    for (_, info) in &mut found {
-        if info.kind == DeviceKind::Cpu && info.clock_mhz == 0 {
-            info.clock_mhz = cpu_mhz;
-        }
-    }
-    Ok(found)
-}
-
-/// CUDA's loader cuts `OCL_ICD_FILENAMES` short, in place, as it reads it. Child processes would
-/// then see only the first driver.
-fn keeping_driver_list<T>(load: impl FnOnce() -> T) -> T {
-    const VARIABLE: &str = "OCL_ICD_FILENAMES";
-    let before = std::env::var_os(VARIABLE);
-    let result = load();
-    if let Some(whole) = before.filter(|before| std::env::var_os(VARIABLE).as_ref() != Some(before))
-    {
-        // SAFETY: the variable exists, so this swaps one pointer and frees nothing that another
-        // thread may be reading. The loader has just written to the same variable with no lock.
-        unsafe { std::env::set_var(VARIABLE, whole) };
-    }
-    result
 }

@@ -86,7 +86,6 @@ impl Kernel {
         ))
     }
 
-    /// `size_t` and `cl_ulong` are alike where clspawn runs.
     fn query(&self, name: u32) -> Result<u64> {
         query!(clGetKernelWorkGroupInfo(self.handle.raw(), self.context.device.raw(), name) as u64)
     }

@@ -43,7 +43,9 @@ macro_rules! query_bytes {
             let (mut size, none) = (0, std::ptr::null_mut::<std::ffi::c_void>());
             call!($function($($argument,)* 0, none, &raw mut size))?;
             let mut bytes = vec![0_u8; size];
-            call!($function($($argument,)* size, bytes.as_mut_ptr().cast(), none.cast()))?;
+            if size > 0 {
+                call!($function($($argument,)* size, bytes.as_mut_ptr().cast(), none.cast()))?;
+            }
             Ok(bytes)
         })()
     };
@@ -85,6 +87,12 @@ pub(crate) use queue::{Event, Queue};
 pub(crate) use staging::Staging;
 
 use crate::{Error, Result};
+
+// Host and device share the layout of their data, and a `size_t` is read as a `cl_ulong`.
+const _: () = assert!(
+    cfg!(all(target_pointer_width = "64", target_endian = "little")),
+    "clspawn needs a 64-bit little-endian host"
+);
 
 /// What to call instead of the loader, inside a loader layer.
 static TABLE: OnceLock<Table> = OnceLock::new();

@@ -92,6 +92,17 @@ impl Queue {
     }
 }
 
+impl Drop for Queue {
+    /// After a failed call no event may stand for the last launches, and nothing else waits for
+    /// a second queue.
+    fn drop(&mut self) {
+        let finish = || call!(clFinish(self.in_use()?.raw));
+        if let Some(Err(error)) = self.second.is_some().then(finish) {
+            tracing::debug!(%error, "a queue was dropped unfinished");
+        }
+    }
+}
+
 impl Context {
     /// An event that completes with everything in the context's own queue.
     pub fn marker(&self) -> Result<Event> {

@@ -78,7 +78,8 @@ impl<T> Drop for Staging<T> {
                 null_mut()
             ))
         };
-        if let Err(error) = unmap().and_then(|()| self.context.finish()) {
+        // It waits in any case, since a read that failed half-way may still write to the mapping.
+        if let Err(error) = unmap().and(self.context.finish()) {
             tracing::debug!(%error, "a staging buffer stays mapped");
         }
     }

@@ -15,7 +15,8 @@ kernel void visibility(global Channel* channels, global uint* counts) {
   global Channel* channel = channels + ticket / 2;
   volatile global uint* flag = &channel->flag;
   for (uint turn = 1; turn <= EXCHANGES; turn++) {
-    if (turn % 2 == ticket % 2) {
+    // The first to arrive writes first, so a pair that never runs at once still has one exchange.
+    if (turn % 2 != ticket % 2) {
       for (uint i = 0; i < WORDS; i++) channel->words[i] = turn + i;
       FENCE;
       *flag = turn;

@@ -24,18 +24,19 @@ pub(crate) fn visibility(device: &Device) -> Result<u32> {
         kernel.set(0, KernelArgument::Buffer(&channels))?;
         kernel.set(1, KernelArgument::Buffer(&counts))?;
         kernel.enqueue(&NdRange::linear(2 * pairs, Some(1)))?;
-        let mut stale = [0; 4];
-        counts.read(4, &mut stale)?;
-        Ok(u32::from_ne_bytes(stale))
+        let mut counted = [0_u32; 2];
+        counts.read(0, bytemuck::bytes_of_mut(&mut counted))?;
+        let [arrivals, stale] = counted;
+        if arrivals as usize == 2 * pairs { Ok(stale) } else { Err(Error::KernelDidNotRun) }
     });
     Ok(*stale?)
 }
 
 /// Where kernels see `memory`.
 pub(crate) fn address(device: &Device, memory: &Memory) -> Result<u64> {
-    let make = || build(device, Fence::None, "address").map(std::sync::Mutex::new);
+    let make = || build(device, Fence::None, "address").map(parking_lot::Mutex::new);
     let (kernel, mut address) = (device.0.address_probe.get((), make)?, [0; 8]);
-    let mut kernel = crate::cache::lock(&kernel);
+    let mut kernel = kernel.lock();
     let answer = Memory::new(memory.context(), address.len())?;
     kernel.set(0, KernelArgument::Buffer(memory))?;
     kernel.set(1, KernelArgument::Buffer(&answer))?;

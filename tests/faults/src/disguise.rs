@@ -53,8 +53,11 @@ impl Disguise {
     ) -> Result<bool, Violation> {
         self.require(function.since, CL_INVALID_OPERATION)?;
         match (function.name, arguments) {
-            ("clGetDeviceInfo", &[_, query, room, value, size]) => {
-                let query = query as u32;
+            ("clGetDeviceInfo" | "clGetKernelWorkGroupInfo", &[.., query, room, value, size]) => {
+                let query = match query as u32 {
+                    CL_KERNEL_WORK_GROUP_SIZE => CL_DEVICE_MAX_WORK_GROUP_SIZE,
+                    other => other,
+                };
                 self.require(version_of(query), CL_INVALID_VALUE)
                     .map_err(|(status, violation)| (status, format!("{query:#x} {violation}")))?;
                 let Some(answer) = self.answers.get(&query) else { return Ok(false) };

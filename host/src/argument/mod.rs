@@ -1,13 +1,17 @@
-//! Kernel arguments, and their check against a signature.
+//! Kernel arguments, and what converts to one.
 
-use std::any::{TypeId, type_name};
+mod fit;
+mod rust_type;
+
+use std::any::TypeId;
 use std::borrow::Cow;
 use std::ffi::c_void;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use clspawn_spirv::signature::{Data, Parameter, ParameterKind, Scalar};
+use clspawn_spirv::signature::{ParameterKind, Scalar};
 
+use self::rust_type::{RustType, is_made_of};
 use crate::cl::{Context, Handle, KernelArgument, Kind, Memory};
 use crate::set::Members;
 use crate::{Buffer, BufferSet, Device, Image, Sampler};
@@ -124,146 +128,6 @@ impl<'a> Argument<'a> {
             Given::Queue | Given::Set(..) => return None,
         })
     }
-
-    /// Checks that this fits `parameter`, and pads a vector of three to four. The error ends
-    /// the sentence "argument X of kernel K ...".
-    pub(crate) fn fit(
-        &mut self,
-        parameter: &Parameter,
-        context: &Arc<Context>,
-    ) -> Result<(), String> {
-        if self.context().is_some_and(|owner| !Arc::ptr_eq(owner, context)) {
-            return Err("was made by another `Device`".to_owned());
-        }
-        let fits = match (&mut self.0, parameter.kind) {
-            (Given::Value(bytes, ty), ParameterKind::Value(data)) => {
-                let fits = ty.is_none_or(|ty| ty.has_numbers_of(data, parameter));
-                if let Data::Number { scalar, lanes: 3 } = data
-                    && fits
-                    && bytes.len() == 3 * scalar.size()
-                {
-                    bytes.resize(4 * scalar.size(), 0);
-                }
-                fits && data.size() == Some(bytes.len())
-            }
-            (Given::Buffer(memory, ty), kind) if let Some(element) = kind.buffer_element() => {
-                let size = element.size().filter(|&size| size > 0);
-                let fits = ty.is_none_or(|ty| {
-                    ty.has_numbers_of(element, parameter)
-                        && (element != Data::Pointer || ty.is_address())
-                        && (ty.scalar.is_some() || size.is_none_or(|size| size == ty.size))
-                });
-                if let Some(size) = size.filter(|size| fits && memory.size() % size != 0) {
-                    let bytes = memory.size();
-                    return Err(format!(
-                        "has elements of {size} bytes, but the buffer has {bytes}"
-                    ));
-                }
-                fits
-            }
-            // The lengths count the set's own elements, so those must be the kernel's.
-            (Given::Set(_, ty), ParameterKind::Global { element, .. }) => {
-                let member = parameter.member.or((element == Data::Unknown).then_some(element));
-                member.is_some_and(|member| {
-                    ty.is_none_or(|ty| {
-                        ty.has_numbers_of(member, parameter)
-                            && member.size().is_none_or(|size| size == ty.size)
-                    })
-                })
-            }
-            (Given::Local(0), ParameterKind::Local(_)) => {
-                return Err("needs at least 1 byte".to_owned());
-            }
-            (Given::Object(_, _, Some(given)), wanted) => *given == wanted,
-            (Given::Object(..), ParameterKind::Image(_)) => true,
-            (Given::Object(..) | Given::Address(_), kind) => kind.buffer_element().is_some(),
-            (Given::Local(_), ParameterKind::Local(_)) | (Given::Queue, ParameterKind::Queue) => {
-                true
-            }
-            _ => false,
-        };
-        let size = match parameter.kind {
-            ParameterKind::Value(Data::Struct { size })
-            | ParameterKind::Global { element: Data::Struct { size }, .. }
-            | ParameterKind::Constant(Data::Struct { size }) => {
-                format!("; the struct has {size} bytes")
-            }
-            ParameterKind::Global { element: Data::Pointer, .. } => {
-                "; it takes a buffer set".to_owned()
-            }
-            _ => String::new(),
-        };
-        if fits { Ok(()) } else { Err(format!("cannot take {}{size}", self.description())) }
-    }
-
-    fn context(&self) -> Option<&Arc<Context>> {
-        match &self.0 {
-            Given::Buffer(memory, _) => Some(memory.context()),
-            Given::Set(set, _) => Some(&set.context),
-            Given::Object(_, context, _) => Some(context),
-            _ => None,
-        }
-    }
-
-    fn description(&self) -> String {
-        match &self.0 {
-            Given::Value(_, Some(ty)) => format!("a value of type {ty}"),
-            Given::Value(bytes, None) => format!("a value of {} bytes", bytes.len()),
-            Given::Buffer(_, Some(ty)) => format!("a buffer of {ty}"),
-            Given::Buffer(_, None) => "a buffer".to_owned(),
-            Given::Set(_, Some(ty)) => format!("a buffer set of {ty}"),
-            Given::Set(_, None) => "a buffer set".to_owned(),
-            Given::Local(_) => "local memory".to_owned(),
-            Given::Object(_, _, Some(ParameterKind::Image(kind))) => format!("an {kind:?}"),
-            Given::Object(_, _, Some(_)) => "a sampler".to_owned(),
-            Given::Object(..) => "a memory object".to_owned(),
-            Given::Address(_) => "a pointer".to_owned(),
-            Given::Queue => "a queue".to_owned(),
-        }
-    }
-}
-
-/// What can be told about a `Pod` type at run time.
-#[derive(Clone, Copy)]
-struct RustType {
-    name: &'static str,
-    size: usize,
-    /// Set for a number, or an array of as many as a vector can have.
-    scalar: Option<Scalar>,
-}
-
-impl RustType {
-    fn of<T: Pod>() -> Self {
-        Self { name: type_name::<T>(), size: size_of::<T>(), scalar: scalar_of(TypeId::of::<T>()) }
-    }
-
-    fn is_address(self) -> bool {
-        matches!(self.scalar, Some(Scalar::U64 | Scalar::I64))
-    }
-
-    /// False only if both sides are made of numbers, and those differ.
-    fn has_numbers_of(self, data: Data, parameter: &Parameter) -> bool {
-        let (Some(given), Data::Number { scalar: wanted, .. }) = (self.scalar, data) else {
-            return true;
-        };
-        // Rust has no `half`, so its bits stand for it.
-        parameter.accepts(wanted, given) || (given, wanted) == (Scalar::U16, Scalar::F16)
-    }
-}
-
-impl std::fmt::Display for RustType {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.scalar {
-            Some(_) => f.write_str(self.name),
-            None => write!(f, "{} ({} bytes)", self.name, self.size),
-        }
-    }
-}
-
-fn is_made_of<T: Pod>(id: TypeId) -> bool {
-    let vectors = [TypeId::of::<[T; 2]>(), TypeId::of::<[T; 3]>(), TypeId::of::<[T; 4]>()];
-    let others = [TypeId::of::<T>(), TypeId::of::<[T; 8]>(), TypeId::of::<[T; 16]>()];
-    vectors.contains(&id) || others.contains(&id)
 }
 
 macro_rules! numbers {
