@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::frontend::{Compiled, Compiler, Standard};
 use crate::index::Index;
+use crate::limits::{self, BINARY_BYTES};
 use crate::parse::parse;
 use crate::signature::{Signature, read_signatures};
-use crate::{Error, files, words};
+use crate::validate::check_memory_model;
+use crate::{Error, call_tree, files, words};
 
 /// No text file starts like this.
 const MAGIC: &[u8; 8] = b"\x89clspawn";
@@ -37,7 +39,7 @@ impl Bundle {
     /// Bundles a compiled source file.
     pub fn from_compiled(compiled: Compiled) -> Result<Self, Error> {
         let Compiled { spirv, standard, preprocessed, .. } = compiled;
-        let kernels = read_signatures(&Index::new(&parse(&spirv)?))?;
+        let kernels = checked_kernels(&spirv)?;
         let source = Some(preprocessed).filter(|source| !source.is_empty());
         Ok(Self { manifest: Manifest { standard, source, kernels }, spirv })
     }
@@ -50,7 +52,7 @@ impl Bundle {
     /// Opens a bundle, SPIR-V or OpenCL C, told apart by their contents, and returns it with
     /// any warnings. `compiler` is used only for OpenCL C, through the [cache](crate::cache).
     pub fn open(path: impl AsRef<Path>, compiler: &Compiler) -> Result<(Self, String), Error> {
-        let bytes = files::read(path.as_ref())?;
+        let bytes = files::read_at_most(path.as_ref(), BINARY_BYTES)?;
         let unused = match compiler.has_defines() {
             true => "warning: the file is compiled already, so the macros have no effect",
             false => "",
@@ -60,7 +62,7 @@ impl Bundle {
         } else if words::is_spirv(&bytes) {
             Ok((Self::from_spirv(&words::from_bytes(&bytes)?)?, unused.to_owned()))
         } else {
-            compiler.bundle_file(path.as_ref())
+            compiler.bundle_contents(path.as_ref(), &bytes)
         }
     }
 
@@ -71,6 +73,7 @@ impl Bundle {
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. It needs no outside tool.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        limits::check_size("the bundle", bytes.len(), BINARY_BYTES)?;
         let rest =
             bytes.strip_prefix(MAGIC).ok_or_else(|| corrupt("it does not start like one"))?;
         let (version, rest) = take_word(rest)?;
@@ -83,8 +86,13 @@ impl Bundle {
         }
         let (length, rest) = take_word(contents)?;
         let (manifest, spirv) = rest.split_at_checked(length as usize).ok_or_else(cut_short)?;
-        let manifest = serde_json::from_slice(manifest).map_err(corrupt)?;
-        Ok(Self { manifest, spirv: words::from_bytes(spirv)? })
+        let manifest: Manifest = serde_json::from_slice(manifest).map_err(corrupt)?;
+        let spirv = words::from_bytes(spirv)?;
+        // The host passes arguments by the manifest, and a driver would crash on the wrong ones.
+        if manifest.kernels != checked_kernels(&spirv)? {
+            return Err(corrupt("its list of kernels does not match its SPIR-V"));
+        }
+        Ok(Self { manifest, spirv })
     }
 
     /// The bundle as a file's contents.
@@ -120,6 +128,15 @@ impl Bundle {
     pub fn kernel(&self, name: &str) -> Option<&Signature> {
         self.kernels().iter().find(|kernel| kernel.name == name)
     }
+}
+
+/// The signatures of a module that is fit for every path, as far as that shows without tools.
+fn checked_kernels(spirv: &[u32]) -> Result<Vec<Signature>, Error> {
+    let module = parse(spirv)?;
+    check_memory_model(&module)?;
+    let index = Index::new(&module);
+    call_tree::check(&index)?;
+    read_signatures(&index)
 }
 
 fn take_word(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {

@@ -25,7 +25,7 @@ pub enum Error {
         /// What to do about it.
         remedy: String,
     },
-    /// clang or llvm-spirv rejected the source, or crashed on it.
+    /// clang or llvm-spirv rejected the source, or a tool crashed or ran into its limits.
     #[error("{tool} could not compile {file}:\n{diagnostics}")]
     Compile {
         /// The program that failed.
@@ -34,6 +34,14 @@ pub enum Error {
         file: String,
         /// What the program said.
         diagnostics: String,
+    },
+    /// A source, a module or a bundle is past the limit for its size.
+    #[error("{what} is larger than the limit of {} MiB", allowed / crate::limits::MIB)]
+    TooLarge {
+        /// The input.
+        what: String,
+        /// The limit in bytes.
+        allowed: u64,
     },
     /// The words are not a valid SPIR-V module.
     #[error("invalid SPIR-V: {0}")]

@@ -1,8 +1,10 @@
 //! Look-ups in a parsed module.
 
 use rspirv::dr::{Block, Function, Instruction, Module, Operand};
-use rspirv::spirv::{Decoration, Op, Word};
+use rspirv::spirv::{Op, Word};
 use rustc_hash::FxHashMap;
+
+use crate::decorations::Decorations;
 
 /// A module's definitions, names and decorations by id.
 pub(crate) struct Index<'m> {
@@ -10,33 +12,18 @@ pub(crate) struct Index<'m> {
     definitions: FxHashMap<Word, &'m Instruction>,
     functions: FxHashMap<Word, &'m Function>,
     names: FxHashMap<Word, &'m str>,
-    decorations: FxHashMap<Word, Vec<&'m [Operand]>>,
+    pub decorations: Decorations<'m>,
 }
 
 impl<'m> Index<'m> {
     pub fn new(module: &'m Module) -> Self {
-        let mut decorations = FxHashMap::<_, Vec<_>>::default();
-        for annotation in &module.annotations {
-            match (annotation.class.opcode, annotation.operands.as_slice()) {
-                (Op::Decorate, [Operand::IdRef(target), decoration @ ..]) => {
-                    decorations.entry(*target).or_default().push(decoration);
-                }
-                (Op::GroupDecorate, [Operand::IdRef(group), targets @ ..]) => {
-                    let shared = decorations.get(group).cloned().unwrap_or_default();
-                    for target in targets.iter().filter_map(Operand::id_ref_any) {
-                        decorations.entry(target).or_default().extend(&shared);
-                    }
-                }
-                _ => {}
-            }
-        }
         let names = module.debug_names.iter();
         Self {
             module,
             definitions: module.all_inst_iter().filter_map(|i| Some((i.result_id?, i))).collect(),
             functions: module.functions.iter().filter_map(|f| Some((f.def_id()?, f))).collect(),
             names: names.filter_map(|i| Some((id_operand(i, 0)?, string_operand(i, 1)?))).collect(),
-            decorations,
+            decorations: Decorations::new(module),
         }
     }
 
@@ -61,12 +48,6 @@ impl<'m> Index<'m> {
         self.names.get(&id).copied()
     }
 
-    /// The operands of each decoration of kind `kind` on `id`.
-    pub fn decorations(&self, id: Word, kind: Decoration) -> impl Iterator<Item = &'m [Operand]> {
-        let all = self.decorations.get(&id).into_iter().flatten();
-        all.filter_map(move |operands| operands.strip_prefix(&[Operand::Decoration(kind)]))
-    }
-
     /// The value of operand `position` of `instruction`, if it is an integer constant.
     pub fn constant(&self, instruction: &Instruction, position: usize) -> Option<u64> {
         let constant = self.operand(instruction, position)?;
@@ -76,6 +57,18 @@ impl<'m> Index<'m> {
             (Op::ConstantNull, _) => Some(0),
             _ => None,
         }
+    }
+
+    /// The file and line of a function's first statement. An entry point may only call its body.
+    pub fn place(&self, function: &Function) -> Option<(String, u32)> {
+        let find = |function: &Function, opcode| {
+            function.all_inst_iter().find(|i| i.class.opcode == opcode).cloned()
+        };
+        let line = find(function, Op::Line).or_else(|| {
+            find(self.function(id_operand(&find(function, Op::FunctionCall)?, 0)?)?, Op::Line)
+        })?;
+        let file = string_operand(self.operand(&line, 0)?, 0)?;
+        Some((file.trim_start_matches("./").to_owned(), literal_operand(&line, 1)?))
     }
 
     /// The name and function of every entry point, those of enqueued blocks included.

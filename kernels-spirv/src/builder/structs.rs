@@ -1,8 +1,6 @@
 //! `#[repr(C)]` types for a program's structs, with checks of their layout.
 
-use rustc_hash::FxHashSet;
-
-use super::bindings::{plain_type, unique_identifier};
+use super::bindings::{identifiers, plain_type};
 use crate::signature::{Data, FieldType, Struct, Structs};
 
 /// Types that the generated module uses itself.
@@ -12,13 +10,21 @@ const TAKEN: &str = "Kernels u8 i8 u16 i16 u32 i32 u64 i64 f32 f64 usize";
 pub(super) struct Types<'a> {
     structs: &'a Structs,
     names: Vec<String>,
+    /// That of each Rust type.
+    alignments: Vec<usize>,
 }
 
 impl<'a> Types<'a> {
     pub fn new(structs: &'a Structs) -> Self {
-        let mut taken = TAKEN.split(' ').map(str::to_owned).collect();
-        let names = structs.all.iter().map(|each| unique_identifier(&each.name, &mut taken));
-        Self { structs, names: names.collect() }
+        let taken: Vec<_> = TAKEN.split(' ').collect();
+        let names = identifiers(structs.all.iter().map(|each| each.name.as_str()), &taken);
+        let mut types = Self { structs, names, alignments: Vec::new() };
+        // A struct comes after those that it holds.
+        for each in &structs.all {
+            let widest = each.fields.iter().map(|field| types.alignment(&field.ty)).max();
+            types.alignments.push(widest.filter(|_| !types.is_packed(each)).unwrap_or(1));
+        }
+        types
     }
 
     /// The Rust type for what a parameter spells `spelling`, if that is a struct or an array.
@@ -37,17 +43,15 @@ impl<'a> Types<'a> {
     }
 
     fn define(&self, definition: &Struct, name: &str) -> String {
-        let (mut taken, mut end) = (FxHashSet::default(), 0);
-        let (mut fields, mut checks) = (String::new(), String::new());
-        let filler = if definition.fields.is_empty() { "bytes" } else { "_padding" };
-        let names: Vec<_> = definition
-            .fields
-            .iter()
-            .map(|field| unique_identifier(&field.name, &mut taken))
-            .collect();
+        let (mut fields, mut checks, mut end) = (String::new(), String::new(), 0);
+        let count = definition.fields.len();
+        let filler = if count == 0 { "bytes" } else { "_padding" };
+        let own = definition.fields.iter().map(|field| field.name.as_str());
+        let mut names = identifiers(own.chain(std::iter::repeat_n(filler, count + 1)), &[]);
+        let mut fillers = names.split_off(count).into_iter();
         let mut pad = |from: usize, to: usize| match to > from {
             true => {
-                format!("    pub {}: [u8; {}],\n", unique_identifier(filler, &mut taken), to - from)
+                format!("    pub {}: [u8; {}],\n", fillers.next().unwrap_or_default(), to - from)
             }
             false => String::new(),
         };
@@ -108,11 +112,7 @@ const _: () = {{
             FieldType::Plain(Data::Number { scalar, .. }) => scalar.size(),
             FieldType::Plain(_) => size_of::<u64>(),
             FieldType::Array(element, _) => self.alignment(element),
-            FieldType::Struct(index) => {
-                let inner = &self.structs.all[*index];
-                let widest = inner.fields.iter().map(|field| self.alignment(&field.ty)).max();
-                widest.filter(|_| !self.is_packed(inner)).unwrap_or(1)
-            }
+            FieldType::Struct(index) => self.alignments[*index],
         }
     }
 }

@@ -7,6 +7,7 @@ use super::invocation::Invocation;
 use super::tools::Toolchain;
 use super::{Compiled, Compiler, Unit};
 use crate::cache::Key;
+use crate::limits::SOURCE_BYTES;
 use crate::{Bundle, Error, files};
 
 /// A source for the cache: its text, and the folder of its file if it has one.
@@ -32,12 +33,23 @@ impl Compiler {
 
     /// Like [`bundle_text`](Self::bundle_text), for a file.
     pub fn bundle_file(&self, path: &Path) -> Result<(Bundle, String), Error> {
+        self.bundle_contents(path, &files::read_at_most(path, SOURCE_BYTES)?)
+    }
+
+    /// The same for a file that has been read, which a pipe allows only once.
+    pub(crate) fn bundle_contents(
+        &self,
+        path: &Path,
+        text: &[u8],
+    ) -> Result<(Bundle, String), Error> {
         let name = path.to_string_lossy();
         let key = || {
-            let text = files::read(path).unwrap_or_default();
-            key(Key::new("file"), (self, &name, &text, path.parent()))
+            let is_edited = !files::is_stream(path)
+                && files::read_at_most(path, SOURCE_BYTES).ok().as_deref() != Some(text);
+            let kind = Key::new(if is_edited { "edited file" } else { "file" });
+            key(kind, (self, &name, text, path.parent()))
         };
-        through_cache(key, || self.compile(path))
+        through_cache(key, || Invocation::for_file(self, path, text)?.compile())
     }
 }
 

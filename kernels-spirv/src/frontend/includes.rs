@@ -1,15 +1,18 @@
 //! The files that a source may include, found without a compiler.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Compiler;
+use crate::files;
+use crate::limits::SOURCE_BYTES;
 
 /// A file that an `#include` may reach. No condition is evaluated, so it may be unused.
 pub(super) struct Included {
-    /// Its name, and the position of its folder among those searched.
+    /// Its name, the position of its folder among those searched, and where it was first found.
     pub place: String,
     pub canonical: PathBuf,
+    /// Empty if it was found before.
     pub text: Vec<u8>,
 }
 
@@ -20,7 +23,7 @@ impl Compiler {
         let headers = self.headers.iter().map(|(_, text)| (names(text.as_bytes()), None));
         let mut pending = vec![(names(text), folder.map(Path::to_owned))];
         pending.extend(headers);
-        let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+        let (mut found, mut seen) = (Vec::new(), BTreeMap::new());
         while let Some((wanted, beside)) = pending.pop() {
             for name in wanted {
                 let folders =
@@ -31,11 +34,15 @@ impl Compiler {
                     let Some(canonical) = path.canonicalize().ok().filter(|_| is_there) else {
                         continue;
                     };
-                    let Ok(text) = std::fs::read(&path) else { continue };
-                    if seen.insert(canonical.clone()) {
-                        pending.push((names(&text), path.parent().map(Path::to_owned)));
-                    }
-                    found.push(Included { place: format!("{position}:{name}"), canonical, text });
+                    let text = match seen.contains_key(&canonical) {
+                        true => Ok(Vec::new()),
+                        false => files::read_at_most(&path, SOURCE_BYTES),
+                    };
+                    let Ok(text) = text else { continue };
+                    pending.push((names(&text), path.parent().map(Path::to_owned)));
+                    let first = *seen.entry(canonical.clone()).or_insert(found.len());
+                    let place = format!("{first}:{position}:{name}");
+                    found.push(Included { place, canonical, text });
                 }
             }
         }

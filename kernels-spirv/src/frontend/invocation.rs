@@ -1,15 +1,16 @@
 //! The commands that compile one source file.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rspirv::binary::Assemble;
 use rspirv::dr::Module;
-use tempfile::TempDir;
 
+use super::scratch::{Scratch, names_options};
 use super::tools::Toolchain;
 use super::type_names::DebugTypes;
-use super::{Compiled, Compiler, Unit, clean_module, handles};
+use super::{Compiled, Compiler, Unit, clean_module, handles, preprocessed};
+use crate::limits::{self, BINARY_BYTES, SOURCE_BYTES};
 use crate::signature::Structs;
 use crate::{Error, files, signature, validate, words};
 
@@ -22,43 +23,60 @@ const UNOPTIMISED_LLVM: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "
 pub(super) struct Invocation<'a> {
     options: &'a Compiler,
     tools: Toolchain,
-    scratch: TempDir,
+    scratch: Scratch,
     source: PathBuf,
+    /// What clang reads in the source's place.
+    stand_in: Option<PathBuf>,
     /// Whether the source is among the given headers, and clang runs in their folder.
     in_memory: bool,
 }
 
 impl<'a> Invocation<'a> {
-    pub fn for_file(options: &'a Compiler, source: &Path) -> Result<Self, Error> {
-        let scratch = tempfile::tempdir().map_err(Error::file("write", &std::env::temp_dir()))?;
-        // clang would take these for an option and for a file of options.
-        let ambiguous = source.to_string_lossy().starts_with(['-', '@']);
-        let source = if ambiguous { Path::new(".").join(source) } else { source.to_owned() };
-        let this = Self { options, tools: Toolchain::find()?, scratch, source, in_memory: false };
-        std::fs::create_dir(this.given()).map_err(Error::file("write", &this.given()))?;
-        let withdrawn = options.withdrawn.iter().map(|name| format!("#undef {name}\n"));
-        let prelude = options.standard.prelude() + &withdrawn.collect::<String>();
-        files::write(&this.scratch_file("prelude.h"), prelude.as_bytes())?;
-        files::write(&this.scratch_file("ranges.h"), include_bytes!("ranges.h"))?;
-        for (name, text) in &options.headers {
-            this.give(name, text)?;
-        }
-        Ok(this)
+    /// `text` is what the file holds.
+    pub fn for_file(options: &'a Compiler, source: &Path, text: &[u8]) -> Result<Self, Error> {
+        Self::new(options, source, text, files::is_stream(source))
     }
 
     pub fn for_text(options: &'a Compiler, name: &str, text: &str) -> Result<Self, Error> {
-        let this = Self { in_memory: true, ..Self::for_file(options, Path::new(name))? };
-        this.give(name, text)?;
-        Ok(this)
+        let this = Self::new(options, Path::new(name), text.as_bytes(), false)?;
+        this.scratch.give(name, text)?;
+        Ok(Self { in_memory: true, ..this })
+    }
+
+    fn new(
+        options: &'a Compiler,
+        source: &Path,
+        text: &[u8],
+        is_stream: bool,
+    ) -> Result<Self, Error> {
+        limits::check_size(source.display(), text.len(), SOURCE_BYTES)?;
+        if text.starts_with(&[0xff, 0xfe]) || text.starts_with(&[0xfe, 0xff]) {
+            let path = source.display();
+            return Err(Error::Unsupported(format!("{path} is UTF-16: save it as UTF-8")));
+        }
+        let (tools, scratch) = (Toolchain::find()?, Scratch::new(options)?);
+        let stand_in = (is_stream || names_options(source)).then(|| scratch.stand_in(source, text));
+        // clang would take these for an option and for a file of options.
+        let ambiguous = source.to_string_lossy().starts_with(['-', '@']);
+        let source = if ambiguous { Path::new(".").join(source) } else { source.to_owned() };
+        Ok(Self {
+            options,
+            tools,
+            scratch,
+            source,
+            stand_in: stand_in.transpose()?,
+            in_memory: false,
+        })
     }
 
     pub fn compile(self) -> Result<Compiled, Error> {
+        // First, since it is the quickest way to find that a source expands too far.
+        let ((preprocessed, includes), standard) = (self.preprocess()?, self.options.standard);
         let warnings = self.compile_to_bitcode()?;
         let mut module = clean_module(&self.translate()?)?;
         let structs = self.note_type_names(&mut module)?;
         let spirv = module.assemble();
         validate::validate(&spirv)?;
-        let ((preprocessed, includes), standard) = (self.preprocess()?, self.options.standard);
         Ok(Compiled { spirv, preprocessed, standard, includes, warnings, structs })
     }
 
@@ -72,9 +90,9 @@ impl<'a> Invocation<'a> {
             let bitcode = match unit {
                 Unit::Source { compiler, name, text } => {
                     let source = Invocation::for_text(compiler, name, text)?;
-                    warnings.push(source.compile_to_bitcode()?);
                     includes.extend(source.preprocess()?.1);
-                    let bitcode = source.scratch_file("module.bc");
+                    warnings.push(source.compile_to_bitcode()?);
+                    let bitcode = source.scratch.file("module.bc");
                     sources.push(source);
                     bitcode
                 }
@@ -82,7 +100,7 @@ impl<'a> Invocation<'a> {
             };
             clang.args(["-Xclang", "-mlink-bitcode-file", "-Xclang"]).arg(bitcode);
         }
-        clang.args(UNOPTIMISED_LLVM).args(["-w", "-c", "-o"]).arg(whole.scratch_file("module.bc"));
+        clang.args(UNOPTIMISED_LLVM).args(["-w", "-c", "-o"]).arg(whole.scratch.file("module.bc"));
         whole.tools.clang.run(&mut clang, &whole.source)?;
         let mut module = clean_module(&whole.translate()?)?;
         for source in &sources {
@@ -93,8 +111,7 @@ impl<'a> Invocation<'a> {
     }
 
     fn translate_back(&self, spirv: &[u32], number: usize) -> Result<PathBuf, Error> {
-        let input = self.scratch_file(&format!("{number}.spv"));
-        files::write(&input, &words::to_bytes(spirv))?;
+        let input = self.scratch.write(&format!("{number}.spv"), &words::to_bytes(spirv))?;
         let (mut translator, output) =
             (self.tools.translator.command(), input.with_extension("bc"));
         translator.args(["-r", "--spirv-target-env=CL2.0"]).arg(input).arg("-o").arg(&output);
@@ -106,7 +123,7 @@ impl<'a> Invocation<'a> {
         let from_source = || {
             let mut clang = self.clang();
             clang.args(["-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=."]);
-            clang.arg("-include").arg(self.scratch_file("ranges.h")).args(UNOPTIMISED_LLVM);
+            clang.arg("-include").arg(self.scratch.file("ranges.h")).args(UNOPTIMISED_LLVM);
             clang
         };
         let (llvm, warnings) =
@@ -114,26 +131,25 @@ impl<'a> Invocation<'a> {
         let mut clang = match handles::mend(&String::from_utf8_lossy(&llvm)) {
             None => from_source(),
             Some(mended) => {
-                let file = self.scratch_file("module.ll");
-                files::write(&file, mended.as_bytes())?;
+                let file = self.scratch.write("module.ll", mended.as_bytes())?;
                 let mut clang = self.clang_for_spir();
                 clang.args(UNOPTIMISED_LLVM).arg(file);
                 clang
             }
         };
-        clang.args(["-c", "-o"]).arg(self.scratch_file("module.bc"));
+        clang.args(["-c", "-o"]).arg(self.scratch.file("module.bc"));
         self.tools.clang.run(&mut clang, &self.source)?;
         Ok(warnings)
     }
 
     fn translate(&self) -> Result<Vec<u32>, Error> {
-        let output = self.scratch_file("module.spv");
+        let output = self.scratch.file("module.spv");
         let mut translator = self.tools.translator.command();
         translator.arg("--spirv-max-version=1.2");
         translator.arg("--preserve-ocl-kernel-arg-type-metadata-through-string");
-        translator.arg(self.scratch_file("module.bc")).arg("-o").arg(&output);
+        translator.arg(self.scratch.file("module.bc")).arg("-o").arg(&output);
         self.tools.translator.run(&mut translator, &self.source)?;
-        words::from_bytes(&files::read(&output)?)
+        words::from_bytes(&files::read_at_most(&output, BINARY_BYTES)?)
     }
 
     /// Records in the module what the typedefs and structs of kernel arguments are.
@@ -156,28 +172,14 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn preprocess(&self) -> Result<(String, Vec<PathBuf>), Error> {
-        let list = self.scratch_file("includes");
+        let list = self.scratch.file("includes");
         let mut clang = self.clang();
-        clang.args([
-            "-cl-no-stdinc",
-            "-E",
-            "-P",
-            "-w",
-            "-Xclang",
-            "-header-include-file",
-            "-Xclang",
-        ]);
-        let text = self.tools.clang.run(clang.arg(&list), &self.source)?.0;
-        let list = files::read(&list)?;
-        let list = String::from_utf8_lossy(&list);
-        let includes = list.lines().map(|line| line.replace("\\\"", "\"").replace("\\\\", "\\"));
-        let mut files: Vec<_> = includes.map(PathBuf::from).collect();
-        files.retain(|path| {
-            !(path.starts_with(self.scratch.path()) || self.in_memory && path.is_relative())
-        });
-        files.sort();
-        files.dedup();
-        Ok((String::from_utf8_lossy(&text).into_owned(), files))
+        clang.args(["-cl-no-stdinc", "-E", "-P", "-w"]);
+        clang.args(["-Xclang", "-header-include-file", "-Xclang"]).arg(&list);
+        let text = self.tools.clang.run_within(&mut clang, &self.source, SOURCE_BYTES)?.0;
+        let mut files = preprocessed::included_files(&files::read(&list)?);
+        files.retain(|path| !(self.scratch.holds(path) || self.in_memory && path.is_relative()));
+        Ok((preprocessed::text(&text), files))
     }
 
     /// clang with the source and every option that affects its meaning.
@@ -185,21 +187,25 @@ impl<'a> Invocation<'a> {
         let standard = self.options.standard;
         let mut clang = self.clang_for_spir();
         clang.args([&standard.option(), "-Xclang", &standard.extension_option()]);
-        clang.arg("-include").arg(self.scratch_file("prelude.h"));
+        clang.arg("-include").arg(self.scratch.file("prelude.h"));
         for definition in &self.options.defines {
-            clang.arg(format!("-D{}", if definition.is_empty() { "=" } else { definition }));
+            // Without the space, an empty one would take the next option, and `@x` read a file.
+            clang.arg(format!("-D {definition}"));
         }
         clang.args(&self.options.flags);
         if self.in_memory {
-            clang.current_dir(self.given()).arg("-I.");
+            clang.current_dir(self.scratch.given()).arg("-I.");
         } else {
-            clang.arg("-I").arg(self.given());
+            clang.arg("-I").arg(self.scratch.given());
         }
         for folder in &self.options.include_dirs {
             let absolute = std::path::absolute(folder).ok().filter(|_| self.in_memory);
             clang.arg("-I").arg(Path::new(".").join(absolute.as_ref().unwrap_or(folder)));
         }
-        clang.args(["-x", "cl"]).arg(&self.source);
+        if let (Some(_), Some(folder)) = (&self.stand_in, self.source.parent()) {
+            clang.arg("-iquote").arg(Path::new(".").join(folder));
+        }
+        clang.args(["-x", "cl"]).arg(self.stand_in.as_ref().unwrap_or(&self.source));
         clang
     }
 
@@ -210,25 +216,5 @@ impl<'a> Invocation<'a> {
             clang.args(["-Xclang", "-no-opaque-pointers"]);
         }
         clang
-    }
-
-    fn give(&self, name: &str, text: &str) -> Result<(), Error> {
-        let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-        if name.is_empty() || !Path::new(name).components().all(stays_inside) {
-            return Err(Error::Unsupported(format!("`{name}` is not a plain file name")));
-        }
-        let file = self.given().join(name);
-        let folder = file.parent().unwrap_or(&file);
-        std::fs::create_dir_all(folder).map_err(Error::file("write", folder))?;
-        files::write(&file, text.as_bytes())
-    }
-
-    /// The folder of the files that were given as text.
-    fn given(&self) -> PathBuf {
-        self.scratch_file("given")
-    }
-
-    fn scratch_file(&self, name: &str) -> PathBuf {
-        self.scratch.path().join(name)
     }
 }

@@ -5,7 +5,9 @@ mod handles;
 mod includes;
 mod invocation;
 mod language;
+mod preprocessed;
 mod repair;
+mod scratch;
 mod strip;
 mod tools;
 mod type_names;
@@ -20,6 +22,7 @@ use rspirv::dr::Module;
 use serde::{Deserialize, Serialize};
 pub(crate) use tools::find_program;
 
+use crate::limits::{self, BINARY_BYTES, SOURCE_BYTES};
 use crate::parse::parse;
 use crate::signature::Structs;
 use crate::{Error, files, validate};
@@ -133,12 +136,7 @@ impl Compiler {
     /// Compiles a file. It need not have kernels, and may call functions that it does not define.
     pub fn compile(&self, path: impl AsRef<Path>) -> Result<Compiled, Error> {
         let path = path.as_ref();
-        let text = files::read(path)?;
-        if text.starts_with(&[0xff, 0xfe]) || text.starts_with(&[0xfe, 0xff]) {
-            let path = path.display();
-            return Err(Error::Unsupported(format!("{path} is UTF-16: save it as UTF-8")));
-        }
-        Invocation::for_file(self, path)?.compile()
+        Invocation::for_file(self, path, &files::read_at_most(path, SOURCE_BYTES)?)?.compile()
     }
 
     /// Compiles `text` as if it were a file called `name`, a plain file name.
@@ -155,8 +153,11 @@ impl Compiler {
 }
 
 /// Parses what llvm-spirv wrote, without the parts that would make it invalid.
-pub(crate) fn clean_module(spirv: &[u32]) -> Result<Module, Error> {
+#[doc(hidden)] // For the fuzz targets.
+pub fn clean_module(spirv: &[u32]) -> Result<Module, Error> {
+    limits::check_size("the SPIR-V", size_of_val(spirv), BINARY_BYTES)?;
     let module = parse(&strip::strip_debug_info(spirv)?)?;
+    validate::check_memory_model(&module)?;
     // The repairs need room for new ids.
     match module.header.as_ref().is_some_and(|header| header.bound <= MAX_ID_BOUND) {
         true => Ok(repair::repair(module)),

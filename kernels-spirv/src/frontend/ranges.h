@@ -1,6 +1,7 @@
 // The translator reads the arrays of ndrange_2D and ndrange_3D only if it can see that each is a
 // whole local variable. These copy them into such variables.
-#define __CLSPAWN_RANGE static inline __attribute__((overloadable, nodebug, unused)) ndrange_t
+#define __CLSPAWN_RANGE \
+    static inline __attribute__((__overloadable__, __nodebug__, __unused__)) ndrange_t
 #define __CLSPAWN_COPY_2(to, from) size_t to[2]; to[0] = from[0]; to[1] = from[1]
 #define __CLSPAWN_COPY_3(to, from) size_t to[3]; to[0] = from[0]; to[1] = from[1]; to[2] = from[2]
 #define __CLSPAWN_RANGES(N)                                                                       \

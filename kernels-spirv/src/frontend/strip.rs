@@ -36,5 +36,26 @@ pub(super) fn strip_debug_info(spirv: &[u32]) -> Result<Vec<u32>, Error> {
         }
         _ => true,
     });
-    Ok(header.iter().chain(kept.flat_map(|instruction| instruction.0)).copied().collect())
+    let mut stripped = header.to_vec();
+    for instruction in kept {
+        let start = stripped.len();
+        stripped.extend(instruction.0);
+        if let (Some(Op::String), [_, _, text @ ..]) =
+            (instruction.opcode(), &mut stripped[start..])
+        {
+            make_utf8(text);
+        }
+    }
+    Ok(stripped)
+}
+
+/// A file's name may be in any encoding, and a string of SPIR-V may not.
+fn make_utf8(text: &mut [u32]) {
+    let mut bytes = words::to_bytes(text);
+    if str::from_utf8(&bytes).is_err() {
+        bytes.iter_mut().filter(|byte| !byte.is_ascii()).for_each(|byte| *byte = b'?');
+        text.iter_mut()
+            .zip(bytes.as_chunks().0)
+            .for_each(|(word, &new)| *word = u32::from_le_bytes(new));
+    }
 }

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Error;
+use crate::limits::TOOL_MEMORY;
+use crate::process::{self, Ended};
 
 /// LLVM releases to look for on PATH, the tested ones first.
 const VERSIONS: [u32; 8] = [19, 15, 18, 17, 16, 20, 21, 22];
-
-/// How LLVM's programs begin the backtrace of a crash.
-const CRASH_REPORT: &str = "PLEASE submit a bug report";
 
 /// An outside program.
 pub(super) struct Tool {
@@ -91,19 +90,26 @@ impl Tool {
 
     /// Runs `command` on the source called `file`, and returns its output and its warnings.
     pub fn run(&self, command: &mut Command, file: &Path) -> Result<(Vec<u8>, String), Error> {
-        let output = command.output().map_err(|cause| self.missing(cause))?;
-        let mut diagnostics = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
-        if output.status.success() {
-            return Ok((output.stdout, diagnostics));
+        self.run_within(command, file, TOOL_MEMORY / 4)
+    }
+
+    /// The same, if the output has at most `allowed` bytes.
+    pub fn run_within(
+        &self,
+        command: &mut Command,
+        file: &Path,
+        allowed: u64,
+    ) -> Result<(Vec<u8>, String), Error> {
+        let (tool, file) = (self.name, file.display().to_string());
+        match process::run(command, allowed).map_err(|cause| self.missing(cause))? {
+            Ended::Done { output, warnings } => Ok((output, warnings)),
+            Ended::Refused(diagnostics) | Ended::Stopped(diagnostics) => {
+                Err(Error::Compile { tool, file, diagnostics })
+            }
+            Ended::TooMuchOutput => {
+                Err(Error::TooLarge { what: format!("{file}, once it is expanded,"), allowed })
+            }
         }
-        if let Some(backtrace) = diagnostics.find(CRASH_REPORT) {
-            diagnostics.truncate(backtrace);
-            diagnostics += "it crashed, which is a fault of its own, on something in this file";
-        } else if output.status.code().is_none() || diagnostics.is_empty() {
-            diagnostics =
-                format!("{diagnostics}\nit ended with {}", output.status).trim().to_owned();
-        }
-        Err(Error::Compile { tool: self.name, file: file.display().to_string(), diagnostics })
     }
 
     fn missing(&self, cause: impl std::fmt::Display) -> Error {

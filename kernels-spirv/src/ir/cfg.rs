@@ -81,12 +81,15 @@ impl Cfg {
             return true;
         }
         let parent = self.dominators();
-        self.back_edges().all(|(mut from, to)| {
-            while self.rank[from] > self.rank[to] {
-                from = parent[from];
-            }
-            from == to
-        })
+        self.back_edges().all(|(from, to)| self.dominates(&parent, to, from))
+    }
+
+    /// Whether every way to the reachable `block` passes `dominator`. `parent` is [`Self::dominators`].
+    pub fn dominates(&self, parent: &[BlockId], dominator: BlockId, mut block: BlockId) -> bool {
+        while self.rank[dominator] != 0 && self.rank[block] > self.rank[dominator] {
+            block = parent[block];
+        }
+        self.rank[dominator] == 0 || block == dominator
     }
 
     /// How many loops each block is in. A loop with several ways in may count blocks before it.

@@ -15,10 +15,16 @@ pub struct Global {
     pub space: Space,
     pub shape: Arc<Shape>,
     pub read_only: bool,
-    /// Its first value; empty if that is all zeros.
+    /// The start of its first value. The rest is zeros.
     pub bytes: Vec<u8>,
     /// Places in `bytes` that hold an offset into another global, and that global.
     pub pointers: Vec<(u32, u32)>,
+}
+
+impl Global {
+    pub fn zeroed(space: Space, shape: Arc<Shape>, read_only: bool) -> Self {
+        Self { space, shape, read_only, bytes: Vec::new(), pointers: Vec::new() }
+    }
 }
 
 /// A kernel's parameter.
@@ -69,16 +75,6 @@ impl Module {
         }
         self.functions.push(Callable { name, body: None, simplified, in_runtime });
         self.functions.len() - 1
-    }
-
-    pub fn add_kernel(
-        &mut self,
-        name: &str,
-        function: FunctionId,
-        parameters: Vec<Parameter>,
-        contraction_off: bool,
-    ) {
-        self.kernels.insert(name.to_owned(), Kernel { function, parameters, contraction_off });
     }
 
     /// The runtime library's function `clspawn_{name}`.

@@ -11,11 +11,7 @@ use crate::ir::{
     Access, Builder, Function, FunctionId, Inst, InstId, Machine, Module, Op, Rewrite, Ty, Value,
     copy_body, rewrite,
 };
-
-/// The most instructions in a task, or in a kernel, once everything is inlined.
-const MAX_INSTRUCTIONS: usize = 4_000_000;
-/// The longest chain of calls.
-pub const MAX_CALL_DEPTH: usize = 200;
+use crate::limits::{CALL_DEPTH, INSTRUCTIONS};
 
 /// Library functions whose result stays the same while an item runs.
 pub const STABLE: &[&str] =
@@ -39,9 +35,9 @@ pub fn call(
             args.len()
         )));
     }
-    if builder.function.insts.len() > MAX_INSTRUCTIONS {
+    if builder.function.insts.len() > INSTRUCTIONS {
         return Err(builder.unsupported(format!(
-            "a kernel of more than {MAX_INSTRUCTIONS} instructions after inlining"
+            "a kernel of more than {INSTRUCTIONS} instructions after inlining"
         )));
     }
     if callable.simplified.get().is_none() {
@@ -76,8 +72,8 @@ impl UserCode {
                 names.join(" calls ")
             )));
         }
-        if self.callers.len() == MAX_CALL_DEPTH {
-            return Err(builder.unsupported(format!("a chain of more than {MAX_CALL_DEPTH} calls")));
+        if self.callers.len() == CALL_DEPTH {
+            return Err(builder.unsupported(format!("a chain of more than {CALL_DEPTH} calls")));
         }
         self.callers.push(callee);
         let result = call(builder, callee, args, self);

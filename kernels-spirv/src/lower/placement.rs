@@ -17,6 +17,9 @@ use crate::ir::{
 /// A larger variable is not worth saving and restoring at every barrier.
 const MAX_SAVED_BYTES: u32 = 128;
 
+/// All the constant memory that a device must have. A larger table goes to the data buffer.
+const MAX_CONSTANT_BYTES: u32 = 64 << 10;
+
 /// The addressable part of an item's frame.
 #[derive(Default)]
 pub struct FrameMemory {
@@ -98,13 +101,13 @@ impl Rewrite for Mover<'_> {
             Value::Arg(index, Ty::Ptr(Space::Constant)) => Some(Value::Arg(index, Ty::GLOBAL)),
             Value::Var(var) => Some(FrameMemory::at(builder, *self.in_frame.get(&var)?)),
             Value::Global(index, space) => {
-                let has_pointers = !builder.module.globals[index as usize].pointers.is_empty();
-                (space != Space::Constant || has_pointers || self.escaping.contains(&old)).then(
-                    || {
-                        self.plan.uses_data = true;
-                        builder.advance(self.buffer, Value::u64(self.data.offsets[index as usize]))
-                    },
-                )
+                let global = &builder.module.globals[index as usize];
+                let can_stay =
+                    global.pointers.is_empty() && global.shape.size <= MAX_CONSTANT_BYTES;
+                (space != Space::Constant || !can_stay || self.escaping.contains(&old)).then(|| {
+                    self.plan.uses_data = true;
+                    builder.advance(self.buffer, Value::u64(self.data.offsets[index as usize]))
+                })
             }
             _ => None,
         }

@@ -8,12 +8,14 @@ use super::enqueue;
 use super::reach::{Reach, reach};
 use crate::Error;
 use crate::index::{Index, id_operand, successors};
+use crate::limits::CALL_DEPTH;
 use crate::parse::parse;
 
 /// What can be said about a kernel's device-side launches without running it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LaunchAnalysis {
-    /// Whether a launched block can launch itself again, directly or not.
+    /// Whether a launched block can launch itself again, directly or not. A chain of calls and
+    /// launches that is too long to follow counts too.
     pub can_recurse: bool,
     /// The most launches and markers that one root work-item and its descendants can make.
     /// None if a loop, recursion or a range known only at run time leaves that open.
@@ -39,7 +41,7 @@ pub fn analyse(spirv: &[u32], kernel: &str) -> Result<LaunchAnalysis, Error> {
         largest_block: 0,
         reach: reach(&index, root),
     };
-    let mut walk = Walk { index: &index, found, bounds: FxHashMap::default() };
+    let mut walk = Walk { index: &index, found, bounds: FxHashMap::default(), depth: 0 };
     let launches_per_item = walk.bound(root);
     Ok(LaunchAnalysis { launches_per_item, ..walk.found })
 }
@@ -53,6 +55,7 @@ struct Walk<'a> {
     index: &'a Index<'a>,
     found: LaunchAnalysis,
     bounds: FxHashMap<Word, Visit>,
+    depth: usize,
 }
 
 impl Walk<'_> {
@@ -60,13 +63,14 @@ impl Walk<'_> {
     fn bound(&mut self, id: Word) -> Option<u64> {
         match self.bounds.get(&id) {
             Some(Visit::Done(bound)) => return *bound,
-            Some(Visit::InProgress) => {
+            None if self.depth < 2 * CALL_DEPTH => self.bounds.insert(id, Visit::InProgress),
+            _ => {
                 self.found.can_recurse = true;
                 return None;
             }
-            None => self.bounds.insert(id, Visit::InProgress),
         };
         let function = self.index.function(id)?;
+        self.depth += 1;
         let mut total = Some(0_u64);
         for block in &function.blocks {
             for instruction in &block.instructions {
@@ -75,6 +79,7 @@ impl Walk<'_> {
                 total = total.zip(launches).and_then(|(total, n)| total.checked_add(n));
             }
         }
+        self.depth -= 1;
         self.bounds.insert(id, Visit::Done(total));
         total
     }

@@ -17,7 +17,7 @@ pub use source::rewrite_source;
 pub use spirv::rewrite_spirv;
 
 /// The added kernel that copies the [`Counts`] to its one argument, a buffer, and clears them.
-pub const TAKE_COUNTS_KERNEL: &str = "clspawn_take_counts";
+pub const TAKE_COUNTS_KERNEL: &str = "__clspawn_take_counts";
 
 /// What a rewritten program counts. The counts wrap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -41,7 +41,7 @@ const LAST_REFUSAL: u32 = 3;
 const COUNTERS: u32 = 4;
 
 /// Positions of `OpEnqueueKernel`'s operands.
-mod enqueue {
+pub(crate) mod enqueue {
     pub const FLAGS: usize = 1;
     pub const RANGE: usize = 2;
     pub const RETURNED_EVENT: usize = 5;

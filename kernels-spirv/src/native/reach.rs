@@ -22,7 +22,8 @@ pub enum Reach {
 pub(super) fn reach(index: &Index, root: Word) -> Reach {
     let (mut seen, mut pending, mut reach) = (FxHashSet::default(), vec![root], Reach::GlobalId);
     while let Some(id) = pending.pop() {
-        reach = index.decorations(id, Decoration::BuiltIn).map(of_built_in).fold(reach, Ord::max);
+        reach =
+            index.decorations.all(id, Decoration::BuiltIn).map(of_built_in).fold(reach, Ord::max);
         for instruction in index.function(id).into_iter().flat_map(|f| f.all_inst_iter()) {
             let is_launch = instruction.class.opcode == rspirv::spirv::Op::EnqueueKernel;
             let operands = instruction.operands.iter().enumerate();

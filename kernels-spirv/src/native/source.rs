@@ -7,18 +7,31 @@ use rustc_hash::FxHashSet;
 
 use super::tokens::{Call, find_outside_brackets, text, tokenise, unbracketed};
 use super::{ACCEPTED, COUNTERS, LAST_REFUSAL, REFUSED, STARTED, TAKE_COUNTS_KERNEL};
+use crate::limits::SOURCE_BYTES;
 
 /// The arguments of `enqueue_kernel` before the block: queue, flags and range, then the events.
 const BEFORE_BLOCK: usize = 3;
 const BEFORE_BLOCK_WITH_EVENTS: usize = 6;
 
-/// Rewrites the source of a bundle. One without launches comes back as it is.
+/// Starts the name of a twin, and no other name here.
+const TWIN: &str = "__clspawn_twin_";
+
+/// Each block variable inside another doubles the text.
+const MAX_TOKENS: usize = SOURCE_BYTES as usize;
+/// Beyond what clang takes, at 256 brackets.
+const MAX_DEPTH: usize = 300;
+const TOO_NESTED: &str = "#error blocks are nested too deeply for the native path\n";
+
+/// Rewrites the source of a bundle. One without launches comes back as it is, and one whose blocks
+/// nest too deeply as an `#error`.
 pub fn rewrite_source(source: &str) -> String {
     let tokens = tokenise(source);
     if !tokens.iter().any(|token| token.trim_end() == "enqueue_kernel") {
         return source.to_owned();
     }
-    prelude() + &Rewriter { twins: FxHashSet::default() }.rewrite(&tokens)
+    let mut rewriter = Rewriter::default();
+    let rewritten = rewriter.rewrite(&tokens);
+    if rewriter.gave_up { TOO_NESTED.to_owned() } else { prelude() + &rewritten }
 }
 
 fn prelude() -> String {
@@ -60,24 +73,32 @@ typedef struct {{ ndrange_t range; int empty; }} __clspawn_ndrange_t;
     prelude
 }
 
+#[derive(Default)]
 struct Rewriter<'a> {
     /// The block variables seen so far.
     twins: FxHashSet<&'a str>,
+    depth: usize,
+    /// The tokens that were passed over, each as often as it was.
+    work: usize,
+    gave_up: bool,
 }
 
 impl<'a> Rewriter<'a> {
     fn rewrite(&mut self, tokens: &[&'a str]) -> String {
+        self.work += tokens.len();
+        self.gave_up |= self.work > MAX_TOKENS || self.depth == MAX_DEPTH;
+        self.depth += 1;
         let mut output = String::new();
         let mut after_statement = String::new();
         let mut statement_end = None;
         let mut position = 0;
-        while position < tokens.len() {
+        while position < tokens.len() && !self.gave_up {
             let rest = &tokens[position..];
             let (rewritten, length) = match text(tokens, position) {
                 "ndrange_t" => (format!("__clspawn_{}", rest[0]), 1),
                 "=" if let Some((name, value)) = self.block_variable(tokens, position) => {
                     let twin = self.counting_block(value).unwrap_or_default();
-                    after_statement += &format!("__typeof__({name}) __clspawn_{name} = {twin};\n");
+                    after_statement += &format!("__typeof__({name}) {TWIN}{name} = {twin};\n");
                     statement_end = find_outside_brackets(rest, &[";"]).map(|end| position + end);
                     self.twins.insert(name);
                     (format!("= {}", self.rewrite(value)), 1 + initialiser(&rest[1..]).len())
@@ -90,6 +111,7 @@ impl<'a> Rewriter<'a> {
             }
             position += length;
         }
+        self.depth -= 1;
         output
     }
 
@@ -160,7 +182,7 @@ __clspawn_range.empty ? {skip} : __clspawn_count_status(
     fn counting_block(&mut self, expression: &[&'a str]) -> Option<String> {
         match unbracketed(expression) {
             _ if !self.is_block(expression) => None,
-            [name] => Some(format!("__clspawn_{name}")),
+            [name] => Some(format!("{TWIN}{name}")),
             tokens => {
                 let (head, body) = tokens.split_at(find_outside_brackets(tokens, &["{"])? + 1);
                 Some(format!("{}__clspawn_count_start(); {}", head.concat(), self.rewrite(body)))

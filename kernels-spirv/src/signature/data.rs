@@ -116,6 +116,15 @@ impl Data {
         }
     }
 
+    /// Whether a kernel can have such a type. The host computes with its size.
+    pub(super) fn is_possible(&self) -> bool {
+        match *self {
+            Self::Number { lanes, .. } => matches!(lanes, 1..=4 | 8 | 16),
+            Self::Struct { size } => u32::try_from(size).is_ok(),
+            Self::Pointer | Self::Unknown => true,
+        }
+    }
+
     /// The built-in type that clang spells `spelling`.
     pub(super) fn built_in(spelling: &str) -> Option<Self> {
         if spelling.ends_with('*') {

@@ -53,7 +53,9 @@ pub(super) fn qualifiers<'m>(module: &'m Module, kernel: &str) -> Vec<&'m str> {
 /// The type that an argument spelled `spelling` has or points to.
 pub(super) fn spelled_data(module: &Module, spelling: &str) -> Option<Data> {
     let name = element_spelling(spelling);
-    Data::built_in(name).or_else(|| serde_json::from_str(note(module, USER_TYPE, name)?).ok())
+    Data::built_in(name)
+        .or_else(|| serde_json::from_str(note(module, USER_TYPE, name)?).ok())
+        .filter(Data::is_possible)
 }
 
 /// The type that an argument spelled `spelling` points to through two pointers.

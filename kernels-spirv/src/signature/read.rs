@@ -1,13 +1,11 @@
 //! Reads the kernels' signatures from a module.
 
 use rspirv::dr::{Function, Instruction, Operand};
-use rspirv::spirv::{
-    AccessQualifier, Decoration, ExecutionMode, FunctionParameterAttribute, Op, StorageClass,
-};
+use rspirv::spirv::{AccessQualifier, ExecutionMode, FunctionParameterAttribute, Op, StorageClass};
 
 use super::{Data, Parameter, ParameterKind, Scalar, Signature, notes, spirv_type};
 use crate::Error;
-use crate::index::{Index, id_operand, literal_operand, string_operand};
+use crate::index::{Index, id_operand, literal_operand};
 
 /// The signature of every kernel that the host can launch.
 pub(crate) fn read_signatures(index: &Index) -> Result<Vec<Signature>, Error> {
@@ -59,9 +57,10 @@ fn signature(index: &Index, kernel: &str, function: &Function) -> Result<Signatu
         let kind = kind(index, parameter, spelling, is_const).ok_or_else(|| {
             let is_pipe = index.type_of(parameter).is_some_and(|t| t.class.opcode == Op::TypePipe);
             let what = if is_pipe { "is a pipe" } else { "has a type" };
+            let place = index.place(function).map(|(file, line)| format!("{file}:{line}: "));
             Error::Unsupported(format!(
                 "{}argument `{name}` of kernel `{kernel}` {what} that clspawn does not support",
-                location(index, function).unwrap_or_default(),
+                place.unwrap_or_default(),
             ))
         })?;
         let type_name = spelling.map_or_else(|| invented_spelling(kind), str::to_owned);
@@ -74,18 +73,6 @@ fn signature(index: &Index, kernel: &str, function: &Function) -> Result<Signatu
         parameters: parameters.collect::<Result<_, Error>>()?,
         required_local_size: required_local_size(index, function),
     })
-}
-
-/// "file:line: " for the first statement of a kernel, whose entry point may only call its body.
-fn location(index: &Index, function: &Function) -> Option<String> {
-    let find = |function: &'_ Function, opcode| {
-        function.all_inst_iter().find(|i| i.class.opcode == opcode).cloned()
-    };
-    let line = find(function, Op::Line).or_else(|| {
-        find(index.function(id_operand(&find(function, Op::FunctionCall)?, 0)?)?, Op::Line)
-    })?;
-    let file = string_operand(index.operand(&line, 0)?, 0)?;
-    Some(format!("{}:{}: ", file.trim_start_matches("./"), literal_operand(&line, 1)?))
 }
 
 fn kind(
@@ -103,13 +90,12 @@ fn kind(
         Some(_) => spelled.unwrap_or(Data::Unknown),
         None => pointee().filter(certain).unwrap_or(Data::Unknown),
     };
-    let no_write = [Operand::FunctionParameterAttribute(FunctionParameterAttribute::NoWrite)];
-    let mut attributes = index.decorations(parameter.result_id?, Decoration::FuncParamAttr);
+    let no_write =
+        index.decorations.has_attribute(parameter.result_id?, FunctionParameterAttribute::NoWrite);
     Some(match (ty.class.opcode, storage_class(ty)) {
-        (_, Some(StorageClass::CrossWorkgroup)) => ParameterKind::Global {
-            element: element(),
-            read_only: is_const || attributes.any(|attribute| attribute == no_write),
-        },
+        (_, Some(StorageClass::CrossWorkgroup)) => {
+            ParameterKind::Global { element: element(), read_only: is_const || no_write }
+        }
         (_, Some(StorageClass::UniformConstant)) => ParameterKind::Constant(element()),
         (_, Some(StorageClass::Workgroup)) => ParameterKind::Local(element()),
         (_, Some(StorageClass::Function)) => ParameterKind::Value(spelled.or_else(pointee)?),

@@ -1,26 +1,28 @@
 //! What a SPIR-V type alone says about an argument.
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{Decoration, Dim, Op};
+use rspirv::spirv::{Decoration, Dim, Op, Word};
+use rustc_hash::FxHashMap;
 
 use super::{Data, ImageKind, Scalar};
 use crate::index::{Index, literal_operand};
-
-/// Bounds the walk over a type that holds itself, which only an invalid module has.
-const MAX_NESTING: usize = 64;
+use crate::limits::NESTING;
 
 /// The type as data. Integers read as signed.
 pub(super) fn data(index: &Index, ty: &Instruction) -> Option<Data> {
-    match ty.class.opcode {
+    let data = match ty.class.opcode {
         Op::TypeInt | Op::TypeFloat => Some(Data::Number { scalar: scalar(ty)?, lanes: 1 }),
         Op::TypeVector => Some(Data::Number {
             scalar: scalar(index.operand(ty, 0)?)?,
             lanes: literal_operand(ty, 1)?.try_into().ok()?,
         }),
         Op::TypePointer => Some(Data::Pointer),
-        Op::TypeStruct | Op::TypeArray => Some(Data::Struct { size: layout(index, ty, 0)?.0 }),
+        Op::TypeStruct | Op::TypeArray => {
+            Some(Data::Struct { size: layout(index, ty, 0, &mut FxHashMap::default())?.0 })
+        }
         _ => None,
-    }
+    };
+    data.filter(Data::is_possible)
 }
 
 pub(super) fn image_kind(ty: &Instruction) -> Option<ImageKind> {
@@ -44,17 +46,27 @@ fn scalar(ty: &Instruction) -> Option<Scalar> {
     }
 }
 
-/// Size and alignment by OpenCL C's rules.
-fn layout(index: &Index, ty: &Instruction, depth: usize) -> Option<(usize, usize)> {
-    let part = |position| layout(index, index.operand(ty, position)?, depth + 1);
-    match ty.class.opcode {
-        _ if depth > MAX_NESTING => None,
+/// Size and alignment by OpenCL C's rules. Without `known`, a struct of two structs of two structs
+/// would take exponential time.
+fn layout(
+    index: &Index,
+    ty: &Instruction,
+    depth: usize,
+    known: &mut FxHashMap<Word, (usize, usize)>,
+) -> Option<(usize, usize)> {
+    let id = ty.result_id?;
+    if let Some(&layout) = known.get(&id) {
+        return Some(layout);
+    }
+    let mut part = |position| layout(index, index.operand(ty, position)?, depth + 1, known);
+    let layout = match ty.class.opcode {
+        _ if depth > NESTING => return None,
         Op::TypeArray => {
             let (size, alignment) = part(0)?;
-            Some((size.checked_mul(index.constant(ty, 1)?.try_into().ok()?)?, alignment))
+            (size.checked_mul(index.constant(ty, 1)?.try_into().ok()?)?, alignment)
         }
         Op::TypeStruct => {
-            let packed = index.decorations(ty.result_id?, Decoration::CPacked).next().is_some();
+            let packed = index.decorations.has(id, Decoration::CPacked);
             let (mut end, mut widest) = (0_usize, 1);
             for position in 0..ty.operands.len() {
                 let (size, alignment) = part(position)?;
@@ -62,8 +74,10 @@ fn layout(index: &Index, ty: &Instruction, depth: usize) -> Option<(usize, usize
                 end = end.checked_next_multiple_of(alignment)?.checked_add(size)?;
                 widest = widest.max(alignment);
             }
-            Some((end.checked_next_multiple_of(widest)?, widest))
+            (end.checked_next_multiple_of(widest)?, widest)
         }
-        _ => data(index, ty)?.size().map(|size| (size, size)),
-    }
+        _ => data(index, ty)?.size().map(|size| (size, size))?,
+    };
+    known.insert(id, layout);
+    Some(layout)
 }

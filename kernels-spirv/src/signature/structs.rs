@@ -31,6 +31,7 @@ pub(crate) enum FieldType {
 /// The structs that the kernels' parameters reach.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Structs {
+    /// Each comes after those that it holds.
     pub all: Vec<Struct>,
     /// What each type stands for that a parameter spells by a name of the source's own.
     pub spellings: Vec<(String, FieldType)>,

@@ -9,8 +9,10 @@ use rspirv::spirv::{AddressingModel, MemoryModel};
 
 use crate::frontend::find_program;
 use crate::index::Index;
+use crate::limits::BINARY_BYTES;
 use crate::lower::{self, Lowered, Target};
 use crate::parse::parse;
+use crate::process::{self, Ended};
 use crate::signature::Signature;
 use crate::{Error, files, words};
 
@@ -53,7 +55,7 @@ fn checked_module(spirv: &[u32], environment: &str) -> Result<Module, Error> {
     Ok(module)
 }
 
-fn check_memory_model(module: &Module) -> Result<(), Error> {
+pub(crate) fn check_memory_model(module: &Module) -> Result<(), Error> {
     let refusal = match module.memory_model.as_ref().map(|model| model.operands.as_slice()) {
         Some([Operand::AddressingModel(addressing), Operand::MemoryModel(MemoryModel::OpenCL)]) => {
             if *addressing == AddressingModel::Physical64 {
@@ -68,17 +70,18 @@ fn check_memory_model(module: &Module) -> Result<(), Error> {
 }
 
 fn run_validator(spirv: &[u32], environment: &str, limit: usize) -> Result<(), Error> {
-    let folder = tempfile::tempdir().map_err(Error::file("write", &std::env::temp_dir()))?;
+    let folder = files::scratch_folder()?;
     let input = folder.path().join("module.spv");
     files::write(&input, &words::to_bytes(spirv))?;
-    let output = Command::new(find_program("spirv-val").ok_or_else(missing_validator)?)
-        .args(["--target-env", environment, "--max-function-args", &limit.to_string()])
-        .arg(input)
-        .output()
-        .map_err(|_| missing_validator())?;
-    match output.status.success() {
-        true => Ok(()),
-        false => Err(Error::invalid(String::from_utf8_lossy(&output.stderr).trim_end())),
+    let mut validator = Command::new(find_program("spirv-val").ok_or_else(missing_validator)?);
+    validator.args(["--target-env", environment, "--max-function-args", &limit.to_string()]);
+    match process::run(validator.arg(input), BINARY_BYTES).map_err(|_| missing_validator())? {
+        Ended::Done { .. } => Ok(()),
+        Ended::Refused(reason) => Err(Error::invalid(reason)),
+        Ended::TooMuchOutput => Err(Error::invalid("spirv-val finds no end of faults")),
+        Ended::Stopped(diagnostics) => {
+            Err(Error::Compile { tool: "spirv-val", file: "the SPIR-V".to_owned(), diagnostics })
+        }
     }
 }
 

@@ -202,7 +202,7 @@ impl Declarations {
         self.intern(opcode, Some(ty), operands)
     }
 
-    /// An `OpVariable` for the caller to place. Empty `bytes` are all zero.
+    /// An `OpVariable` for the caller to place. What follows `bytes` is zeros.
     pub fn bytes_variable(
         &mut self,
         space: Space,
@@ -216,7 +216,9 @@ impl Declarations {
         let (ty, id) = (self.array(element, size.div_ceil(unit)), self.id());
         let mut operands = vec![storage_class(space).into()];
         if let Some(bytes) = bytes {
-            let elements = bytes
+            let mut whole = bytes.to_vec();
+            whole.resize(if bytes.is_empty() { 0 } else { size as usize }, 0);
+            let elements = whole
                 .chunks(unit as usize)
                 .map(|chunk| Operand::IdRef(self.element_from(element, chunk)))
                 .collect();

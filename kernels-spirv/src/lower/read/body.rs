@@ -1,7 +1,7 @@
 //! Functions: blocks, calls, and which reader takes which instruction.
 
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{LoopControl, Word};
+use rspirv::spirv::{FunctionParameterAttribute, LoopControl, Word};
 use rustc_hash::FxHashMap;
 
 use super::Source;
@@ -106,7 +106,10 @@ impl<'a> Body<'a> {
         for (index, parameter) in (0..).zip(&spirv.parameters) {
             self.builder.function.params.push(source.result_type(parameter)?);
             let mut value = Value::Param(index);
-            if source.decorations.is_by_value(parameter.result()?) {
+            if source
+                .decorations
+                .has_attribute(parameter.result()?, FunctionParameterAttribute::ByVal)
+            {
                 let shape =
                     source.shape_of(parameter, source.types.pointee(parameter.type_id()?)?)?;
                 let copy = self.builder.var(shape.clone());

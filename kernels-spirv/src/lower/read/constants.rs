@@ -8,10 +8,8 @@ use super::body::Body;
 use super::operands::{Operands, malformed, unsupported};
 use super::types::Kind;
 use crate::ir::{CONSTANT_SAMPLER, Function, Global, Module, Op, Opcode, Space, Ty, Value};
+use crate::limits::{INITIALIZER_BYTES, MIB, NESTING};
 use crate::lower::Error;
-
-/// The most bytes that a variable's initialiser may have.
-const MAX_INITIALIZER: u32 = 1 << 28;
 
 fn sampler_handle(inst: &Instruction) -> Result<u64, Error> {
     let [Operand::SamplerAddressingMode(addressing), _, Operand::SamplerFilterMode(filter)] =
@@ -30,12 +28,11 @@ impl<'a> Source<'a> {
         module: &mut Module,
         inst: &'a Instruction,
     ) -> Result<(), Error> {
+        self.check_depth(inst)?;
         if inst.class.opname.starts_with("Type") {
             let length = inst.id(1).ok().and_then(|id| self.definitions.get(&id)?.literal(0).ok());
-            let packed = inst
-                .result_id
-                .and_then(|id| self.decorations.find(id, Decoration::CPacked))
-                .is_some();
+            let packed =
+                inst.result_id.is_some_and(|id| self.decorations.has(id, Decoration::CPacked));
             return self.types.declare(inst, length, packed);
         }
         let (Some(id), Some(ty)) = (inst.result_id, inst.result_type) else { return Ok(()) };
@@ -45,23 +42,34 @@ impl<'a> Source<'a> {
         {
             return Err(malformed(format!("%{later} is used before it is declared")));
         }
-        self.definitions.insert(id, inst);
+        if self.definitions.insert(id, inst).is_some() {
+            return Err(malformed(format!("%{id} is declared twice")));
+        }
         match (inst.class.opcode, &self.types.get(ty)?.kind) {
             (Opcode::ConstantSampler, _) => module.samplers.push(sampler_handle(inst)?),
             (Opcode::Variable, &Kind::Pointer(space, pointee)) if space != Space::Private => {
-                let read_only = space == Space::Constant
-                    || self.decorations.find(id, Decoration::Constant).is_some();
+                let read_only =
+                    space == Space::Constant || self.decorations.has(id, Decoration::Constant);
                 let shape = self.shape_of(inst, pointee)?;
                 self.globals.insert(id, (module.globals.len() as u32, space));
-                module.globals.push(Global {
-                    space,
-                    shape,
-                    read_only,
-                    bytes: Vec::new(),
-                    pointers: Vec::new(),
-                });
+                module.globals.push(Global::zeroed(space, shape, read_only));
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    /// The walks over types and constants recurse, though not through a pointer or a variable.
+    fn check_depth(&mut self, inst: &Instruction) -> Result<(), Error> {
+        if !matches!(inst.class.opcode, Opcode::TypePointer | Opcode::Variable) {
+            let parts = inst.ids_from(0).filter_map(|part| self.depths.get(&part));
+            let depth = parts.max().map_or(0, |deepest| deepest + 1);
+            if depth > NESTING {
+                return Err(unsupported(format!(
+                    "a type or constant of more than {NESTING} levels"
+                )));
+            }
+            self.depths.extend(inst.result_id.map(|id| (id, depth)));
         }
         Ok(())
     }
@@ -93,19 +101,15 @@ impl<'a> Source<'a> {
                 let (space, shape) = (Space::Constant, self.types.shape(ty)?);
                 self.globals.insert(id, (module.globals.len() as u32, space));
                 pending.push((module.globals.len(), id));
-                module.globals.push(Global {
-                    space,
-                    shape,
-                    read_only: true,
-                    bytes: Vec::new(),
-                    pointers: Vec::new(),
-                });
+                module.globals.push(Global::zeroed(space, shape, true));
             }
         }
+        let mut room = INITIALIZER_BYTES as usize;
         for (index, value) in pending {
             let mut global = module.globals[index].clone();
             let mut body = Body::new(self, module, Function::new(Vec::new(), Ty::Void));
-            body.write_constant(&mut global, value, 0)?;
+            body.write_constant(&mut global, value, 0, room)?;
+            room -= global.bytes.len();
             module.globals[index] = global;
         }
         Ok(())
@@ -160,31 +164,52 @@ impl Body<'_> {
         })
     }
 
-    fn write_constant(&mut self, global: &mut Global, id: Word, offset: u32) -> Result<(), Error> {
-        let inst = self.source.definitions[&id];
-        if self.source.types.is_aggregate(inst.type_id()?) {
-            for (index, part) in inst.ids_from(0).enumerate() {
-                let (inner, _) = self.source.types.member(inst.type_id()?, index as u64)?;
-                self.write_constant(global, part, offset.saturating_add(inner))?;
+    /// Writes constant `id` at `offset` in `global`, whose first value may take `room` bytes.
+    fn write_constant(
+        &mut self,
+        global: &mut Global,
+        id: Word,
+        offset: usize,
+        room: usize,
+    ) -> Result<(), Error> {
+        let types = &self.source.types;
+        let inst = self
+            .source
+            .definitions
+            .get(&id)
+            .ok_or_else(|| malformed(format!("%{id} is not defined")))?;
+        let ty = inst.type_id()?;
+        if types.is_aggregate(ty) {
+            for (index, part) in (0..).zip(inst.ids_from(0)) {
+                let (inner, member) = types.member(ty, index)?;
+                let own = self.source.definitions.get(&part).and_then(|part| part.result_type);
+                if own.is_some_and(|own| types.size(own) != types.size(member)) {
+                    return Err(inst.fault());
+                }
+                if types.size(member) != 0 {
+                    self.write_constant(global, part, offset + inner as usize, room)?;
+                }
             }
             return Ok(());
         }
         let value = self.value(id)?;
-        let width = u32::from(self.builder.ty(value).bits().div_ceil(8));
-        for (lane, value) in (0..).zip(self.builder.lanes(value)) {
-            let place = offset.saturating_add(lane * width);
+        let width = usize::from(self.builder.ty(value).bits().div_ceil(8));
+        for (lane, value) in self.builder.lanes(value).into_iter().enumerate() {
+            let (place, end) = (offset + lane * width, offset + (lane + 1) * width);
             let (target, bits) =
                 self.address(value).ok_or_else(|| unsupported("this initialiser"))?;
-            global.pointers.extend(target.map(|target| (place, target)));
-            if bits == 0 && target.is_none() {
-                continue;
+            if end > global.shape.size as usize {
+                return Err(inst.fault());
             }
-            if global.shape.size > MAX_INITIALIZER {
-                return Err(unsupported("an initialised variable of more than 256 MiB"));
+            if end > room {
+                let allowed = INITIALIZER_BYTES / MIB;
+                return Err(unsupported(format!(
+                    "a program with more than {allowed} MiB of initialised variables"
+                )));
             }
-            global.bytes.resize(global.shape.size as usize, 0);
-            let bytes = global.bytes.iter_mut().skip(place as usize).take(width as usize);
-            bytes.zip(bits.to_le_bytes()).for_each(|(byte, value)| *byte = value);
+            global.pointers.extend(target.map(|target| (place as u32, target)));
+            global.bytes.resize(global.bytes.len().max(end), 0);
+            global.bytes[place..end].copy_from_slice(&bits.to_le_bytes()[..width]);
         }
         Ok(())
     }

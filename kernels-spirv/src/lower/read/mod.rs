@@ -8,17 +8,19 @@ mod math;
 mod memory;
 mod operands;
 mod types;
+mod verify;
 
 use std::sync::Arc;
 
 use rspirv::dr::{self, Operand};
-use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType, Word};
+use rspirv::spirv::{ExecutionMode, Word};
 use rustc_hash::FxHashMap;
 
 use self::operands::{Operands, malformed};
 use self::types::{Kind, Types};
 use super::Error;
-use crate::ir::{FunctionId, Module, Opcode, Parameter, Space, Ty};
+use crate::decorations::Decorations;
+use crate::ir::{FunctionId, Kernel, Module, Parameter, Space, Ty};
 
 /// What is known about a SPIR-V module outside its functions.
 struct Source<'a> {
@@ -26,6 +28,8 @@ struct Source<'a> {
     decorations: Decorations<'a>,
     /// Constants and module-level variables.
     definitions: FxHashMap<Word, &'a dr::Instruction>,
+    /// How deeply each type and constant nests.
+    depths: FxHashMap<Word, usize>,
     /// Variables, and the constant structs and arrays, which need a place in memory too.
     globals: FxHashMap<Word, (u32, Space)>,
     functions: FxHashMap<Word, FunctionId>,
@@ -33,63 +37,20 @@ struct Source<'a> {
     standard_set: Option<Word>,
 }
 
-/// Each id's decorations, as their operands.
-#[derive(Default)]
-struct Decorations<'a>(FxHashMap<Word, Vec<&'a [Operand]>>);
-
-impl<'a> Decorations<'a> {
-    fn new(spirv: &'a dr::Module) -> Result<Self, Error> {
-        let mut all = Self::default();
-        for inst in &spirv.annotations {
-            match inst.class.opcode {
-                Opcode::Decorate => all.0.entry(inst.id(0)?).or_default().push(&inst.operands[1..]),
-                Opcode::GroupDecorate => {
-                    let group = all.0.get(&inst.id(0)?).cloned().unwrap_or_default();
-                    inst.ids_from(1)
-                        .for_each(|target| all.0.entry(target).or_default().extend(&group));
-                }
-                _ => {}
-            }
-        }
-        Ok(all)
-    }
-
-    fn all(&self, id: Word, kind: Decoration) -> impl Iterator<Item = &'a [Operand]> {
-        let decorations = self.0.get(&id).into_iter().flatten();
-        decorations.filter_map(move |operands| operands.strip_prefix(&[Operand::Decoration(kind)]))
-    }
-
-    fn find(&self, id: Word, kind: Decoration) -> Option<&'a [Operand]> {
-        self.all(id, kind).next()
-    }
-
-    fn alignment(&self, id: Word) -> u32 {
-        match self.find(id, Decoration::Alignment) {
-            Some([Operand::LiteralBit32(align)]) if align.is_power_of_two() => *align,
-            _ => 1,
-        }
-    }
-
-    fn is_by_value(&self, id: Word) -> bool {
-        let by_value = [Operand::FunctionParameterAttribute(FunctionParameterAttribute::ByVal)];
-        self.all(id, Decoration::FuncParamAttr).any(|attribute| attribute == by_value)
-    }
-
-    fn linkage(&self, id: Word) -> Option<(&'a str, LinkageType)> {
-        match self.find(id, Decoration::LinkageAttributes)? {
-            [Operand::LiteralString(name), Operand::LinkageType(kind)] => Some((name, *kind)),
-            _ => None,
-        }
-    }
-}
-
 /// Adds the contents of `words` to `module`. A user's program must follow the runtime library.
 pub fn read(module: &mut Module, words: &[u32], in_runtime: bool) -> Result<(), Error> {
-    let spirv = crate::parse::parse(words).map_err(|error| Error::Malformed(error.to_string()))?;
+    let spirv = crate::parse::parse(words).map_err(|error| match error {
+        crate::Error::InvalidSpirv(reason) => malformed(reason),
+        other => malformed(other.to_string()),
+    })?;
+    if !in_runtime {
+        crate::call_tree::check(&crate::index::Index::new(&spirv))?;
+    }
     let is_standard = |inst: &&dr::Instruction| inst.string(0) == Some("OpenCL.std");
     let mut source = Source {
         types: Types::default(),
-        decorations: Decorations::new(&spirv)?,
+        decorations: Decorations::new(&spirv),
+        depths: FxHashMap::default(),
         definitions: FxHashMap::default(),
         globals: FxHashMap::default(),
         functions: FxHashMap::default(),
@@ -126,6 +87,9 @@ pub fn read(module: &mut Module, words: &[u32], in_runtime: bool) -> Result<(), 
         module.functions[source.functions[id]].body =
             Some(body::read(&source, module, function).map(Arc::new));
     }
+    if !in_runtime {
+        verify::user_functions(module);
+    }
 
     let contraction_off = Operand::ExecutionMode(ExecutionMode::ContractionOff);
     // The translator marks only the entry point, which need not be the root, that has unfused code.
@@ -136,13 +100,10 @@ pub fn read(module: &mut Module, words: &[u32], in_runtime: bool) -> Result<(), 
         let function =
             by_id.get(&id).ok_or_else(|| malformed("an entry point is not a function"))?;
         let parameters = function.parameters.iter().map(|parameter| source.parameter(parameter));
-        match parameters.collect() {
-            Ok(parameters) => {
-                module.add_kernel(name, source.functions[&id], parameters, contraction_off)
-            }
-            // Its body has the same fault, and names the line.
-            Err(_) => module.add_kernel(name, source.functions[&id], Vec::new(), contraction_off),
-        }
+        // If a parameter cannot be lowered, the body has the same fault and names the line.
+        let parameters = parameters.collect::<Result<_, _>>().unwrap_or_default();
+        let kernel = Kernel { function: source.functions[&id], parameters, contraction_off };
+        module.kernels.insert(name.to_owned(), kernel);
     }
     Ok(())
 }

@@ -136,8 +136,14 @@ impl Types {
             (size, align) = (ty.size(), ty.size());
         }
         let id = inst.result_id.map_or_else(|| inst.id(0), Ok)?;
-        self.0.insert(id, Type { kind, size, align, shape: OnceCell::new() });
-        Ok(())
+        let is_pointer = matches!(kind, Kind::Pointer(..) | Kind::Unsupported(_));
+        // Only a pointer is declared ahead. Any other type could come to hold itself.
+        match self.0.insert(id, Type { kind, size, align, shape: OnceCell::new() }) {
+            Some(old) if !is_pointer || old.size != size => {
+                Err(malformed(format!("%{id} is declared twice")))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn get(&self, id: Word) -> Result<&Type, Error> {
@@ -182,9 +188,7 @@ impl Types {
         let ty = self.get(id)?;
         let make = || {
             let mut leaves = Vec::new();
-            if self.collect_leaves(id, 0, &mut leaves) {
-                pad_to(&mut leaves, ty.size);
-            } else {
+            if !(self.collect_leaves(id, 0, &mut leaves) && pad_to(&mut leaves, ty.size)) {
                 leaves.clear();
             }
             Arc::new(Shape { size: ty.size, align: ty.align, leaves, frozen: false })
@@ -192,24 +196,32 @@ impl Types {
         Ok(ty.shape.get_or_init(make).clone())
     }
 
+    /// False if there are too many.
     fn collect_leaves(&self, id: Word, offset: u32, leaves: &mut Vec<Leaf>) -> bool {
         if !self.is_aggregate(id) {
-            pad_to(leaves, offset);
+            let is_padded = pad_to(leaves, offset);
             leaves.push(Leaf { offset, ty: self.value(id).unwrap_or(Ty::U64) });
-            return leaves.len() <= Shape::MAX_LEAVES;
+            return is_padded && leaves.len() <= Shape::MAX_LEAVES;
         }
-        let mut members =
-            (0..=Shape::MAX_LEAVES as u64).map_while(|index| self.member(id, index).ok());
-        members.all(|(inner, member)| self.collect_leaves(member, offset + inner, leaves))
+        let mut members = (0..).map_while(|index| self.member(id, index).ok());
+        // Empty structs can nest and repeat without end.
+        self.size(id) == 0
+            || members.all(|(inner, member)| self.collect_leaves(member, offset + inner, leaves))
+    }
+
+    pub fn size(&self, id: Word) -> u32 {
+        self.get(id).map_or(0, |ty| ty.size)
     }
 }
 
-/// Fills a gap with integers: through a union or a copy, padding can hold data.
-fn pad_to(leaves: &mut Vec<Leaf>, end: u32) {
+/// Fills a gap with integers: through a union or a copy, padding can hold data. False if that
+/// makes too many leaves.
+fn pad_to(leaves: &mut Vec<Leaf>, end: u32) -> bool {
     let mut offset = leaves.last().map_or(0, |leaf| leaf.offset + leaf.ty.size());
-    while offset < end {
+    while offset < end && leaves.len() < 2 * Shape::MAX_LEAVES {
         let size = Shape::align_at(4, offset).min(1 << (end - offset).ilog2());
         leaves.push(Leaf { offset, ty: Ty::int(size as u8 * 8) });
         offset += size;
     }
+    offset >= end
 }
