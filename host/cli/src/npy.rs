@@ -1,66 +1,48 @@
 //! NumPy's .npy files.
 
-use std::collections::HashMap;
+mod element;
+mod header;
+
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clspawn::signature::Scalar;
 use clspawn_spirv::files;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use npyz::{Order, WriteOptions, WriterBuilder};
 
+pub(crate) use self::element::type_name;
+pub(crate) use self::header::Headers;
 use crate::array::Array;
 use crate::number::with_rust_type;
 
-/// Reads a file of any shape, order and byte order. Records read as rows of bytes.
+/// An array from a file.
+#[derive(Debug)]
+pub(crate) struct Stored {
+    pub array: Array,
+    /// Whether it held records, which read as rows of bytes.
+    pub has_records: bool,
+}
+
+/// Reads a file of any shape, order and byte order.
 pub(crate) fn read(path: &Path) -> Result<Array> {
-    decode(&files::read(path)?).with_context(|| format!("cannot read {}", path.display()))
+    read_stored(path).map(|stored| stored.array)
+}
+
+pub(crate) fn read_stored(path: &Path) -> Result<Stored> {
+    let stored = decode(&files::read(path)?, &mut Headers::default());
+    stored.with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub(crate) fn write(path: &Path, array: &Array) -> Result<()> {
     Ok(files::write(path, &encode(array)?)?)
 }
 
-/// NumPy's name for a type.
-pub(crate) fn type_name(scalar: Scalar) -> String {
-    let family = match (scalar.is_float(), scalar.is_signed()) {
-        (true, _) => "float",
-        (false, true) => "int",
-        (false, false) => "uint",
-    };
-    format!("{family}{}", scalar.size() * 8)
-}
-
-/// Headers by their bytes. Parsing one takes far longer than reading a small array, and the many
-/// arrays of an archive have few different ones.
-#[derive(Default)]
-pub(crate) struct Headers(HashMap<Vec<u8>, NpyHeader>);
-
-impl Headers {
-    /// Takes the header off the front of `file`.
-    fn take(&mut self, file: &mut &[u8]) -> Option<&NpyHeader> {
-        let size = match *file.get(6..)? {
-            [1, _, a, b, ..] => 10 + usize::from(u16::from_le_bytes([a, b])),
-            [_, _, a, b, c, d, ..] => 12 + u32::from_le_bytes([a, b, c, d]) as usize,
-            _ => return None,
-        };
-        let bytes = file.split_off(..size)?;
-        if !self.0.contains_key(bytes) {
-            self.0.insert(bytes.to_vec(), NpyHeader::from_reader(bytes).ok()?);
-        }
-        self.0.get(bytes)
-    }
-}
-
-fn decode(file: &[u8]) -> Result<Array> {
-    decode_with(file, &mut Headers::default())
-}
-
-pub(crate) fn decode_with(mut file: &[u8], headers: &mut Headers) -> Result<Array> {
+pub(crate) fn decode(mut file: &[u8], headers: &mut Headers) -> Result<Stored> {
     ensure!(!file.starts_with(b"PK"), "it is a .npz file, which is for a `global T* global*`");
     ensure!(file.starts_with(b"\x93NUMPY"), "it is not a .npy file");
     let header = headers.take(&mut file).context("its header is damaged")?;
     let dtype = header.dtype();
-    let (scalar, swapped) = element(&dtype)?;
+    let scalar = element::scalar(&dtype)?;
     let item = dtype.num_bytes().filter(|&size| size > 0).context("its elements have no size")?;
     let mut shape: Vec<_> = header.shape().iter().map(|&length| length as usize).collect();
     let size = shape.iter().try_fold(item, |size, &length| size.checked_mul(length));
@@ -70,32 +52,10 @@ pub(crate) fn decode_with(mut file: &[u8], headers: &mut Headers) -> Result<Arra
         Order::C => data.to_vec(),
         Order::Fortran => to_row_major(data, &shape, item),
     };
-    if swapped {
-        bytes.chunks_exact_mut(item).for_each(<[u8]>::reverse);
-    }
-    if item != scalar.size() {
-        shape.push(item);
-    }
-    Ok(Array { scalar, shape, bytes })
-}
-
-/// The type of the numbers, and whether their byte order is not the host's.
-fn element(dtype: &DType) -> Result<(Scalar, bool)> {
-    let foreign = if cfg!(target_endian = "little") { Endianness::Big } else { Endianness::Little };
-    let DType::Plain(plain) = dtype else {
-        let foreign_field = format!("'{}", foreign.to_str());
-        ensure!(!dtype.descr().contains(&foreign_field), "its records are in a foreign byte order");
-        return Ok((Scalar::U8, false));
-    };
-    let size = plain.size_field() as usize;
-    let scalar = match plain.type_char() {
-        TypeChar::Int => Scalar::integer(size, true),
-        TypeChar::Uint | TypeChar::Bool => Scalar::integer(size, false),
-        TypeChar::Float => Scalar::float(size),
-        _ => None,
-    };
-    let Some(scalar) = scalar else { bail!("OpenCL has no type for its elements, {plain}") };
-    Ok((scalar, plain.endianness() == foreign))
+    element::to_host_order(&dtype, &mut bytes);
+    shape.extend(scalar.is_none().then_some(item));
+    let array = Array { scalar: scalar.unwrap_or(Scalar::U8), shape, bytes };
+    Ok(Stored { array, has_records: scalar.is_none() })
 }
 
 fn to_row_major(column_major: &[u8], shape: &[usize], item: usize) -> Vec<u8> {
@@ -134,6 +94,10 @@ mod tests {
             .concat()
     }
 
+    fn decode(file: &[u8]) -> Result<Array> {
+        super::decode(file, &mut Headers::default()).map(|stored| stored.array)
+    }
+
     fn numbers(file: &[u8]) -> String {
         decode(file).unwrap().numbers().collect::<Vec<_>>().join(" ")
     }
@@ -149,13 +113,15 @@ mod tests {
         );
         assert_eq!(numbers(&file("'<f8'", "False", "()", &1.5_f64.to_le_bytes())), "1.5");
         assert_eq!(numbers(&file("'<i4'", "True", "(0, 3)", &[])), "");
+        assert_eq!(numbers(&file("'|b1'", "False", "(1L, 2L)", &[0, 1])), "0 1");
     }
 
     #[test]
-    fn records_read_as_rows_of_bytes() {
-        let array =
-            decode(&file("[('a', '<u2'), ('b', '|u1')]", "False", "(2,)", &[0; 6])).unwrap();
-        assert_eq!((array.scalar, array.shape), (Scalar::U8, vec![2, 3]));
+    fn records_read_as_rows_of_bytes_in_the_hosts_order() {
+        let descr = "[('é(', '>u2', (2,)), ('b', [('c', '|u1'), ('d', '<u2'), ('e', '>i2')])]";
+        let array = decode(&file(descr, "False", "(1,)", &[1, 2, 3, 4, 5, 6, 7, 8, 9])).unwrap();
+        assert_eq!((array.scalar, array.shape), (Scalar::U8, vec![1, 9]));
+        assert_eq!(array.bytes, [2, 1, 4, 3, 5, 6, 7, 9, 8]);
     }
 
     #[test]
@@ -172,6 +138,10 @@ mod tests {
         let fault = |file: &[u8]| decode(file).unwrap_err().to_string();
         assert!(fault(b"1,2,3").contains("not a .npy file"));
         assert!(fault(&file("'<i4'", "False", "(3,)", &[0; 11])).contains("cut short"));
-        assert!(fault(&file("'<c8'", "False", "(1,)", &[0; 8])).contains("<c8"));
+        assert!(fault(&file("'<c8'", "False", "(1,)", &[0; 8])).contains("complex64"));
+        let nested = format!("{}1{}", "[".repeat(10_000), "]".repeat(10_000));
+        for shape in ["(0, 4294967296, 4294967296)", "(-1,)", &nested] {
+            assert!(fault(&file("'<i4'", "False", shape, &[])).contains("header is damaged"));
+        }
     }
 }

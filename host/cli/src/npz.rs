@@ -9,12 +9,12 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::array::Array;
-use crate::npy;
+use crate::npy::{self, Stored};
 
 /// Named arrays, in the order of the archive.
 pub(crate) type Arrays = Vec<(String, Array)>;
 
-pub(crate) fn read(path: &Path) -> Result<Arrays> {
+pub(crate) fn read(path: &Path) -> Result<Vec<(String, Stored)>> {
     decode(&files::read(path)?).with_context(|| format!("cannot read {}", path.display()))
 }
 
@@ -22,7 +22,7 @@ pub(crate) fn write(path: &Path, arrays: &Arrays) -> Result<()> {
     Ok(files::write(path, &encode(arrays)?)?)
 }
 
-fn decode(file: &[u8]) -> Result<Arrays> {
+fn decode(file: &[u8]) -> Result<Vec<(String, Stored)>> {
     anyhow::ensure!(file.starts_with(b"PK"), "it is not a .npz file");
     let mut archive = ZipArchive::new(Cursor::new(file)).context("it is damaged or cut short")?;
     let (mut arrays, mut bytes) = (Vec::with_capacity(archive.len()), Vec::new());
@@ -37,7 +37,7 @@ fn decode(file: &[u8]) -> Result<Arrays> {
         bytes.clear();
         let which = || format!("its entry `{name}`");
         entry.read_to_end(&mut bytes).with_context(which)?;
-        let array = npy::decode_with(&bytes, &mut headers).with_context(which)?;
+        let array = npy::decode(&bytes, &mut headers).with_context(which)?;
         arrays.push((name.strip_suffix(".npy").unwrap_or(&name).to_owned(), array));
     }
     Ok(arrays)
@@ -73,7 +73,8 @@ mod tests {
 
     #[test]
     fn names_order_and_shapes_survive_writing() {
-        assert_eq!(decode(&encode(&arrays()).unwrap()).unwrap(), arrays());
+        let read = decode(&encode(&arrays()).unwrap()).unwrap().into_iter();
+        assert_eq!(Vec::from_iter(read.map(|(name, stored)| (name, stored.array))), arrays());
     }
 
     #[test]

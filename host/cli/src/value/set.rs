@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use clspawn::signature::{Data, Parameter};
 
-use super::{Layout, Value, for_device, zeros};
+use super::{Layout, Value, for_device, needs, zeros};
 use crate::output::wrong_usage;
 use crate::{npz, number};
 
@@ -26,14 +26,15 @@ pub(crate) enum Derived {
 }
 
 pub(super) fn read(file: &Path, parameter: &Parameter, element: Data) -> Result<Value> {
-    let members = npz::read(file)?.into_iter().map(|(name, mut array)| {
+    let arrays = npz::read(file).with_context(|| needs(parameter, element))?;
+    let members = arrays.into_iter().map(|(name, mut stored)| {
         // NumPy makes an empty list an array of float64.
-        if let (Data::Number { scalar, .. }, []) = (element, array.bytes.as_slice()) {
-            array.scalar = scalar;
+        if let (Data::Number { scalar, .. }, []) = (element, stored.array.bytes.as_slice()) {
+            stored.array.scalar = scalar;
         }
         let source = format_args!("`{name}` in {}", file.display());
-        let each = element.size().unwrap_or(array.scalar.size()).max(1);
-        let (layout, contents) = for_device(array, &source, parameter, element)?;
+        let each = element.size().unwrap_or(stored.array.scalar.size()).max(1);
+        let (layout, contents) = for_device(stored, &source, parameter, element)?;
         let bytes = contents.len();
         ensure!(
             bytes.is_multiple_of(each),
