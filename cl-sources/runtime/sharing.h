@@ -19,7 +19,7 @@ static uint read_news(void) {
   uint idle = STATE->launch.workers - busy_workers();
   bool away = !PERSISTENT || peek(&PROGRESS->away) == STATE->launch.number + 1;
   return (idle ? News_Idle : 0) | (idle * 8 >= STATE->launch.workers ? News_ManyIdle : 0) |
-         (stop_requested() ? News_Stop : 0) | (away ? News_Away : 0);
+         (stop_requested() || (WIDTH > 1 && alarm_rings()) ? News_Stop : 0) | (away ? News_Away : 0);
 }
 
 // The batched path writes one mailbox while the other is being read.

@@ -52,6 +52,14 @@ static void request_stop(void) { poke(&PROGRESS->stop, STATE->launch.number + 1)
 
 static bool stop_requested(void) { return peek(&PROGRESS->stop) == STATE->launch.number + 1; }
 
+// Lane 0. Whether rounds have become so much longer that the budget would come too late.
+static bool alarm_rings(void) {
+  if (!STATE->launch.alarm || !STATE->rounds) return false;
+  volatile global uint* host_clock = (volatile global uint*)STATE->launch.host_clock;
+  if (host_clock) return (int)(*host_clock - STATE->launch.alarm) >= 0;
+  return (uint)clspawn_clock() - SHARED->began > STATE->launch.alarm;
+}
+
 static uint busy_workers(void) { return peek(&PROGRESS->census) & 0xffff; }
 
 // SPIR-V's scopes and memory semantics.

@@ -63,7 +63,7 @@ static bool work(void) {
         mark_base();
       }
 
-      bool exhausted = STATE->rounds >= STATE->launch.budget;
+      bool exhausted = STATE->rounds >= STATE->launch.budget || (WIDTH == 1 && alarm_rings());
       if (exhausted || (EVENTS && worker->postponed > MOST_POSTPONED)) STATE->news |= News_Stop;
       // News costs a trip to the shared cache; a crew hears of a stop at its meetings.
       bool can_afford_news = SPRINTS || (worker->phase == Phase_Free ? WIDTH > 1 : !in_crew());

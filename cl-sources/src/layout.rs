@@ -320,6 +320,8 @@ shared! {
         offset: [u64; 3],
         /// The sum of the addresses that the host believes the pinned buffers to have.
         pinned: u64,
+        /// On a CPU in this process, the address of a word in which the host counts time; else 0.
+        host_clock: u64,
         /// The indices that are left out before the part of the root's range that is to run.
         /// That part is whole groups, and is cut from the last axis that is longer than 1.
         before: [u32; 3],
@@ -345,8 +347,9 @@ shared! {
         pools: [PoolShape; 2],
         /// A launch of a direct task goes to the host if it has this many grains.
         direct_grains: u32,
-        /// Makes whole 64-bit words.
-        padding: u32,
+        /// Workers park when that word has reached this, or without one after so many nanoseconds
+        /// of the device's clock. 0 is never.
+        alarm: u32,
     }
 
     /// How a run stands. Counts that may pass 2^32 are low, high.
@@ -503,8 +506,10 @@ shared! {
         broadcast: u32,
         /// Sums over the lanes.
         totals: [u32; 3],
+        /// The device's clock when the worker arrived, if there is an alarm.
+        began: u32,
         /// Keeps the arena aligned.
-        padding: [u32; 18],
+        padding: [u32; 17],
         /// Pages just taken, a copy of the idle bits, or the lanes in each bin.
         scratch: [u32; 32],
         /// The workers claimed for a hand-over, or the lanes' seats after binning.

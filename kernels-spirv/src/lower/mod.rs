@@ -3,6 +3,7 @@
 //! `Program::lower_as` and `finish` read top to bottom as the pipeline.
 //! Lowering is pure Rust and needs no tools.
 
+mod bare;
 mod captures;
 mod data;
 mod effects;
@@ -63,6 +64,7 @@ pub struct Lowered {
     pub(crate) module: Arc<Module>,
     pub(crate) function: Function,
     pub(crate) parameters: Vec<Parameter>,
+    first_extra: usize,
     pub(crate) contraction_off: bool,
     /// None if any will do.
     pub(crate) group_size: Option<[u32; 3]>,
@@ -159,7 +161,7 @@ impl Program {
         &self,
         tasks: &mut [Task],
         entry: Entry,
-        parameters: Vec<Parameter>,
+        mut parameters: Vec<Parameter>,
         mut plan: Plan,
         contraction_off: bool,
     ) -> Result<Lowered, Error> {
@@ -187,6 +189,10 @@ impl Program {
         if generic::is_used(&function) {
             function = simplify::simplify(module, generic::resolve(module, &function)?)?;
         }
+        let first_extra = parameters.len() - Extra::COUNT;
+        if let Some(dimensions) = plan.direct.and_then(|launch| launch.bare) {
+            function = bare::strip(module, &function, dimensions, &mut parameters)?;
+        }
         let function = legalize::legalize(module, &function, &parameters)?;
 
         let group_size = match plan.direct {
@@ -196,7 +202,7 @@ impl Program {
             None => Some([plan.width, 1, 1]),
         };
         let module = self.module.clone();
-        Ok(Lowered { module, function, parameters, contraction_off, group_size, plan })
+        Ok(Lowered { module, function, parameters, first_extra, contraction_off, group_size, plan })
     }
 }
 
@@ -208,7 +214,13 @@ impl Lowered {
 
     /// The position of the first [`Extra`] parameter.
     pub fn first_extra(&self) -> usize {
-        self.parameters.len() - Extra::COUNT
+        self.first_extra
+    }
+
+    /// Whether it has this parameter. A [bare](DirectLaunch::bare) kernel has none of them, only
+    /// the first, or all.
+    pub fn takes(&self, extra: Extra) -> bool {
+        self.first_extra + (extra as usize) < self.parameters.len()
     }
 
     /// The options to build [`Self::opencl_c`] with.

@@ -26,6 +26,9 @@ pub struct DirectLaunch {
     pub local_bytes: u32,
     /// Whether the device's range is larger than the launch's, for a task that has no groups.
     pub is_rounded_up: bool,
+    /// The root's dimensions, for a bare kernel: one that runs whole ranges only, has no trial
+    /// launch, and ends with the last extra parameter that it uses.
+    pub bare: Option<u32>,
 }
 
 /// The settings of one lowered kernel.

@@ -14,6 +14,8 @@ const GPU_GRAIN_COST: u64 = 512;
 const CPU_GRAIN_COST: u64 = 1 << 16;
 /// A round runs at most this many grains, so that a worker keeps looking out for idle ones.
 const GRAINS_PER_CHUNK: u32 = 8;
+/// A loop may take any time, and only the end of a round can end a slice.
+const MOST_LOOPING_ITEMS_PER_LANE: u32 = 64;
 /// The guess at a loop's trip count.
 const TRIPS: u64 = 16;
 
@@ -34,6 +36,7 @@ const MOST_SPRINT_INSTRUCTIONS: usize = 3000;
 pub struct Facts {
     barriers: bool,
     barriers_in_loops: bool,
+    loops: bool,
     pub collectives: bool,
     sees_groups: bool,
     events: bool,
@@ -54,6 +57,7 @@ impl Facts {
         let (mut facts, cfg) = (Self::default(), Cfg::new(function));
         let (depths, mut launches) = (cfg.loop_depths(), vec![0u64; function.blocks.len()]);
         for &block in &cfg.order {
+            facts.loops |= depths[block] != 0;
             let mut so_far =
                 cfg.predecessors[block].iter().map(|&from| launches[from]).max().unwrap_or(0);
             for inst in function.blocks[block].iter().map(|&id| &function.insts[id]) {
@@ -175,6 +179,7 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
             plan.pack()
         } else {
             (grain * GRAINS_PER_CHUNK)
+                .min(if facts.loops { MOST_LOOPING_ITEMS_PER_LANE * plan.width } else { u32::MAX })
                 .min(ROUND_RESERVE.checked_div(facts.launches as u32).unwrap_or(u32::MAX))
         };
         let flags = [
