@@ -23,6 +23,12 @@ pub(crate) struct Options {
     /// Take this path, also on a driver with device enqueue of its own [default: CLSPAWN_PATH, or auto]
     #[arg(long)]
     path: Option<Path>,
+    /// Fail a launch that, without compiling, takes longer than this
+    #[arg(long, value_name = "SECONDS", value_parser = crate::launch::seconds)]
+    timeout: Option<std::time::Duration>,
+    /// The most memory that the queues of a launch may take
+    #[arg(long, value_name = "BYTES")]
+    queue_memory: Option<u64>,
     /// Let a launch succeed although enqueue_kernel refused some of its children
     #[arg(long)]
     allow_refused: bool,
@@ -39,6 +45,8 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let mut command = Command::new(&options.command[0]);
     command.args(&options.command[1..]).env(LAYERS, layers()?);
     command.envs(options.path.map(|path| ("CLSPAWN_PATH", path.name())));
+    command.envs(options.timeout.map(|limit| ("CLSPAWN_TIMEOUT", limit.as_secs_f64().to_string())));
+    command.envs(options.queue_memory.map(|bytes| ("CLSPAWN_QUEUE_MEMORY", bytes.to_string())));
     command.envs(options.allow_refused.then_some(("CLSPAWN_ALLOW_REFUSED", "1")));
     command.envs(options.verbose.then_some(("CLSPAWN_VERBOSE", "1")));
     if let Some(toolchain) = Toolchain::installed() {

@@ -14,9 +14,8 @@ use crate::cl::{Kernel, Memory};
 use crate::range::NdRange;
 use crate::{Error, Result};
 
-/// The groups of a task that cannot tell them apart. No GPU allows less depth than this.
+/// The groups of a task that cannot tell them apart.
 const GROUP_ITEMS: u32 = 256;
-pub(super) const GROUP_DEPTH: u32 = 64;
 
 /// One task's kernel.
 pub(super) struct DirectKernel {
@@ -24,6 +23,7 @@ pub(super) struct DirectKernel {
     pub extras: Extras,
     /// What the driver allows this kernel.
     most_group_items: usize,
+    most_group_sides: [usize; 3],
     flags: Memory,
 }
 
@@ -43,7 +43,8 @@ impl DirectKernel {
             }
             let grouped = launch.task & TASK_GROUPED != 0;
             let most_group_items = if grouped { usize::MAX } else { kernel.max_group_size()? };
-            let direct = Self { kernel, extras, most_group_items, flags };
+            let most_group_sides = job.program.device().info().max_group_sides;
+            let direct = Self { kernel, extras, most_group_items, most_group_sides, flags };
             direct.kernel.enqueue(&direct.fitted(*range))?;
             let ran = direct.flags()?.tried != 0;
             ran.then(|| Mutex::new(direct)).ok_or(Error::KernelDidNotRun)
@@ -57,6 +58,11 @@ impl DirectKernel {
 
     /// `range` in groups that are small enough, which still divide it.
     pub fn fitted(&self, mut range: NdRange) -> NdRange {
+        for (side, most) in range.local.iter_mut().flatten().zip(self.most_group_sides) {
+            while *side > most.max(1) {
+                *side /= 2;
+            }
+        }
         while let Some(local) = range.local.as_mut()
             && local.iter().product::<usize>() > self.most_group_items.max(1)
         {
@@ -69,12 +75,11 @@ impl DirectKernel {
 /// Groups for a task that cannot tell them apart: as long as they can be in the first dimension.
 pub(super) fn any_groups(size: [u32; 3]) -> [u32; 3] {
     let mut room = GROUP_ITEMS;
-    let [x, y, z] = size.map(|size| {
+    size.map(|size| {
         let side = size.next_power_of_two().min(room);
         room /= side;
         side
-    });
-    [x, y, z.min(GROUP_DEPTH)]
+    })
 }
 
 /// Whole groups that cover `size`, and whether they cover more.

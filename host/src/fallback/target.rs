@@ -3,12 +3,11 @@
 use clspawn_cl_sources::layout::{MAX_WIDTH, MAX_WORKERS};
 use clspawn_spirv::lower::{Plan, Target};
 
+use crate::range::LARGEST_GROUP;
 use crate::{DeviceInfo, DeviceKind, Result, environment};
 
 /// Children may have groups of this size even where the device's own are smaller.
 const LEAST_MAX_GROUP: usize = 1024;
-/// Each resumable slot of a group has a frame in every worker's home.
-const GREATEST_MAX_GROUP: usize = 8192;
 /// No GPU keeps more work-items than this on a compute unit; a count finds the real number.
 const GPU_ITEMS_PER_UNIT: u32 = 2048;
 /// Enough for a simulator to exercise every kind of hand-over, and little enough to be quick.
@@ -23,12 +22,13 @@ pub(super) fn of(info: &DeviceInfo, persistent: bool) -> Result<Target> {
         DeviceKind::Gpu => MAX_WIDTH,
         DeviceKind::Other => SIMULATOR_WIDTH,
     });
-    let width = 1 << (width as usize).min(info.max_group_size).clamp(1, MAX_WIDTH as usize).ilog2();
+    let widest = info.max_group_size.min(info.max_group_sides[0]);
+    let width = 1 << (width as usize).min(widest).clamp(1, MAX_WIDTH as usize).ilog2();
     Ok(Target {
         persistent,
         fence: info.workarounds().fence,
         width,
-        max_group: info.max_group_size.clamp(LEAST_MAX_GROUP, GREATEST_MAX_GROUP) as u32,
+        max_group: info.max_group_size.clamp(LEAST_MAX_GROUP, LARGEST_GROUP) as u32,
         local_bytes: info.local_memory.min(1 << 30) as u32,
         dedicated_local: info.kind != DeviceKind::Cpu,
         limits_registers: info.workarounds().register_option.is_some(),
