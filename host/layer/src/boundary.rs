@@ -6,7 +6,6 @@
 
 use std::ffi::{CStr, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use cl3::layer::{CL_INVALID_VALUE, CL_OUT_OF_HOST_MEMORY};
@@ -30,11 +29,6 @@ pub(crate) fn guard_creation(status: Out<i32>, body: impl FnOnce() -> Result<Id>
     let created = contain(body);
     status.set(created.err().unwrap_or(0));
     created.unwrap_or(Id::NULL)
-}
-
-/// Locks a mutex whose contents stay usable after a contained panic.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The handle of an OpenCL object.
@@ -113,6 +107,12 @@ impl<T: Copy> Out<T> {
 
     pub fn set(self, value: T) {
         self.set_all(&[value]);
+    }
+
+    /// For a result that the driver has already written.
+    pub fn replace(self, value: T) -> Option<T> {
+        // SAFETY: see the module's comment.
+        (!self.is_null()).then(|| unsafe { self.0.replace(value) })
     }
 
     pub fn set_all(self, values: &[T]) {

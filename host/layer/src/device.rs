@@ -1,13 +1,14 @@
 //! The devices that the layer serves, and what they report because of it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cl3::layer::*;
 use clspawn::DeviceInfo;
 use clspawn::layer_support::{LAYER_ENQUEUE, LAYER_IL, device_to_serve};
+use parking_lot::Mutex;
 
-use crate::boundary::{Answer, Id, Out, Result, guard, lock, number, text};
+use crate::boundary::{Answer, Id, Out, Result, guard, number, text};
 use crate::settings::say;
 
 /// The real queues grow by themselves, so these only have to satisfy a program that asks.
@@ -27,7 +28,7 @@ const FEATURES: [&str; 4] = [
 /// What the driver reports about `device`; none if the layer leaves it alone.
 pub(crate) fn served(device: Id) -> Option<Arc<DeviceInfo>> {
     static KNOWN: Mutex<BTreeMap<Id, Option<Arc<DeviceInfo>>>> = Mutex::new(BTreeMap::new());
-    let mut known = lock(&KNOWN);
+    let mut known = KNOWN.lock();
     if let Some(info) = known.get(&device) {
         return info.clone();
     }
@@ -88,7 +89,9 @@ fn own_answer(device: Id, name: u32) -> Option<Vec<u8>> {
         CL_DEVICE_MAX_ON_DEVICE_EVENTS => number(MOST_EVENTS),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => number(CL_TRUE),
-        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => number(info()?.max_allocation),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            number(info()?.max_allocation)
+        }
         // Programs key their caches of binaries on this, and the driver's own would bypass the layer.
         CL_DRIVER_VERSION => {
             text(&format!("{} (clspawn {})", info()?.driver_version, env!("CARGO_PKG_VERSION")))

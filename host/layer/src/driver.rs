@@ -132,6 +132,11 @@ impl Owned {
         Self { id, release: |id| call!(clReleaseCommandQueue(id)) }
     }
 
+    /// Takes over a reference to a buffer.
+    pub fn memory(id: Id) -> Self {
+        Self { id, release: |id| call!(clReleaseMemObject(id)) }
+    }
+
     pub fn shared_event(id: Id) -> Result<Self> {
         call!(clRetainEvent(id)).map(|()| Self::event(id))
     }

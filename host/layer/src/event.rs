@@ -3,10 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use cl3::layer::*;
+use clspawn::Error;
 
 use crate::boundary::{Answer, Id, Out, Result, guard, number};
 use crate::driver::Owned;
 use crate::registry::Registry;
+use crate::settings::say;
+
+const ATTEMPTS: usize = 3;
 
 /// What a launch's event has to say beyond what its marker does.
 pub(crate) struct Timeline {
@@ -14,6 +18,38 @@ pub(crate) struct Timeline {
     pub ready: Owned,
     /// The length of the run, without compiling. It is set before the event completes.
     pub nanoseconds: OnceLock<u64>,
+}
+
+/// The user event that the program's queue waits for. One that is dropped shut opens, or a launch
+/// that could not be submitted would block the queue for good.
+pub(crate) struct Gate {
+    pub event: Owned,
+    is_open: bool,
+}
+
+impl Gate {
+    pub fn new(context: Id) -> Result<Self> {
+        Ok(Self { event: Owned::event(create!(clCreateUserEvent(context))?), is_open: false })
+    }
+
+    /// Only the first outcome counts.
+    pub fn open(&mut self, outcome: Result) {
+        if std::mem::replace(&mut self.is_open, true) {
+            return;
+        }
+        let status = outcome.err().unwrap_or(CL_COMPLETE);
+        let set = || call!(clSetUserEventStatus(self.event.id, status));
+        // The call may run out of resources, and nothing else can end the program's wait.
+        if let Some(status) = (0..ATTEMPTS).map_while(|_| set().err()).nth(ATTEMPTS - 1) {
+            say(Error::Driver { function: "clSetUserEventStatus", status });
+        }
+    }
+}
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        self.open(Ok(()));
+    }
 }
 
 static EVENTS: Registry<Timeline> = Registry::new();

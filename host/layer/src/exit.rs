@@ -1,10 +1,10 @@
 //! Getting the layer's threads out of the drivers before an ending program shuts those down.
 
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, Once};
 use std::time::Duration;
 
-use crate::boundary::lock;
+use parking_lot::{Condvar, Mutex};
 
 /// A run stops within a slice, but a driver's compiler or a single long kernel cannot be stopped.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -28,7 +28,7 @@ pub(crate) struct Busy(());
 impl Busy {
     /// It never returns if the program is ending.
     pub fn begin() -> Self {
-        let mut threads = lock(&BUSY_THREADS);
+        let mut threads = BUSY_THREADS.lock();
         if IS_ENDING.load(Ordering::Relaxed) {
             drop(threads);
             loop {
@@ -42,15 +42,17 @@ impl Busy {
 
 impl Drop for Busy {
     fn drop(&mut self) {
-        *lock(&BUSY_THREADS) -= 1;
+        *BUSY_THREADS.lock() -= 1;
         ONE_LESS.notify_all();
     }
 }
 
 pub(crate) extern "C" fn stop_threads() {
-    let threads = lock(&BUSY_THREADS);
-    if !IS_ENDING.swap(true, Ordering::Relaxed) {
-        drop(ONE_LESS.wait_timeout_while(threads, PATIENCE, |threads| *threads > 0));
+    let mut threads = BUSY_THREADS.lock();
+    if !IS_ENDING.swap(true, Ordering::SeqCst) {
+        crate::interrupt::UNWANTED.store(true, Ordering::SeqCst);
+        ONE_LESS.wait_while_for(&mut threads, |threads| *threads > 0, PATIENCE);
+        drop(threads);
         crate::lanes::give_up();
     }
 }

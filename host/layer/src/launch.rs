@@ -3,17 +3,18 @@
 //! Two markers stand in for the kernel. The first completes when the launch may start. The second
 //! waits for a user event, which a [lane](crate::lanes) sets once all descendants have ended.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cl3::layer::*;
 use clspawn::{Error, Launch, Prepared, Range};
+use parking_lot::Mutex;
 
-use crate::boundary::{Id, In, Out, Result, guard, lock};
+use crate::boundary::{Id, In, Out, Result, guard};
 use crate::driver::Owned;
-use crate::event::{self, Timeline};
+use crate::event::{self, Gate, Timeline};
 use crate::kernel::Kernel;
 use crate::lanes::{self, Job};
-use crate::{queue, settings};
+use crate::{failure, queue, settings};
 
 /// The range as the program gives it.
 struct Space<'a> {
@@ -80,6 +81,13 @@ fn prepare(queue: Id, kernel: &Kernel, space: Space) -> Result<(String, Prepared
     if group.is_none_or(|items| items > crate::kernel::max_group_size(program.device().info())) {
         return Err(CL_INVALID_WORK_GROUP_SIZE);
     }
+    if space.global.iter().try_fold(1_usize, |all, &n| all.checked_mul(n)).is_none() {
+        return Err(CL_INVALID_GLOBAL_WORK_SIZE);
+    }
+    let mut ends = space.offset.into_iter().flatten().zip(space.global);
+    if ends.any(|(offset, &size)| offset.checked_add(size).is_none()) {
+        return Err(CL_INVALID_GLOBAL_OFFSET);
+    }
     let arguments = kernel.arguments(program.device())?;
     let describe = || {
         let mut launch = arguments.into_iter().fold(Launch::new(&program, name), Launch::arg);
@@ -89,24 +97,12 @@ fn prepare(queue: Id, kernel: &Kernel, space: Space) -> Result<(String, Prepared
         if let Some(offset) = space.offset {
             launch = launch.offset(Range::new(offset)?);
         }
-        let launch = if settings::allows_refused() { launch.allow_refused() } else { launch };
-        launch.prepare(Range::new(space.global)?)
+        settings::apply(launch)?.prepare(Range::new(space.global)?)
     };
     describe().map(|prepared| (name.clone(), prepared)).map_err(|error| match error {
         Error::Size(_) => CL_INVALID_WORK_GROUP_SIZE,
-        other => failure(name, other),
+        other => failure::explain(name, other),
     })
-}
-
-/// Names the cause on standard error, and gives the nearest of OpenCL's codes.
-pub(crate) fn failure(kernel: &str, error: Error) -> i32 {
-    if !matches!(error, Error::Cancelled) {
-        settings::say(format_args!("kernel `{kernel}` failed: {error}"));
-    }
-    match error {
-        Error::Driver { status, .. } if status < 0 => status,
-        _ => CL_OUT_OF_RESOURCES,
-    }
 }
 
 fn enqueue(
@@ -122,16 +118,17 @@ fn enqueue(
     let flags: u64 = query!(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES))?;
     let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
     let (context, _) = queue::place(queue)?;
-    let done = Owned::event(create!(clCreateUserEvent(context))?);
+    // After an error the gate opens first, since releasing the queue may wait for it.
     let owned_queue = Owned::shared_queue(queue)?;
+    let done = Gate::new(context)?;
     let marker =
         |waits: &[Id]| if in_order { marker(queue, waits) } else { fill(context, queue, waits) };
 
-    let _order = lock(&ORDER);
+    let _order = ORDER.lock();
     let ready = marker(waits)?;
     call!(clFlush(queue))?;
     let timeline = Arc::new(Timeline { ready, nanoseconds: Default::default() });
-    let end = marker(&[done.id])?;
+    let end = marker(&[done.event.id])?;
     let theirs = Owned::shared_event(end.id)?;
     let job = Job { kernel, launch, timeline: timeline.clone(), done, end, queue: owned_queue };
     lanes::submit(job, in_order)?;
@@ -150,9 +147,8 @@ fn marker(queue: Id, waits: &[Id]) -> Result<Owned> {
 /// A marker for an out-of-order queue, where a real one may wait for all earlier commands too.
 fn fill(context: Id, queue: Id, waits: &[Id]) -> Result<Owned> {
     let scratch = create!(clCreateBuffer(context, CL_MEM_READ_WRITE, 1, Out::<u8>::NULL))?;
+    let scratch = Owned::memory(scratch);
     let (mut event, zero, count) = (Id::NULL, c"".as_ptr().cast(), waits.len() as u32);
-    let filled =
-        call!(clEnqueueFillBuffer(queue, scratch, zero, 1, 0, 1, count, waits, &mut event));
-    call!(clReleaseMemObject(scratch))?;
-    filled.map(|()| Owned::event(event))
+    call!(clEnqueueFillBuffer(queue, scratch.id, zero, 1, 0, 1, count, waits, &mut event))?;
+    Ok(Owned::event(event))
 }

@@ -16,6 +16,8 @@ mod boundary;
 mod device;
 mod event;
 mod exit;
+mod failure;
+mod interrupt;
 mod kernel;
 mod lanes;
 mod launch;
@@ -98,6 +100,7 @@ fn hooks() -> Table {
     hook! {
         clGetDeviceInfo => device::get_info,
         clGetExtensionFunctionAddressForPlatform => extension_function,
+        clCreateCommandQueue => queue::create_with_flags,
         clCreateCommandQueueWithProperties => queue::create,
         clSetDefaultDeviceCommandQueue => queue::set_default,
         clRetainCommandQueue => queue::retain,
@@ -127,9 +130,9 @@ fn hooks() -> Table {
         clGetKernelSubGroupInfo => kernel::get_sub_group_info,
         clEnqueueNDRangeKernel => launch::enqueue_range,
         clEnqueueTask => launch::enqueue_task,
-        clFinish => lanes::finish,
-        clEnqueueReadBuffer => lanes::read_buffer,
-        clEnqueueMapBuffer => lanes::map_buffer,
+        clFinish => failure::finish,
+        clEnqueueReadBuffer => failure::read_buffer,
+        clEnqueueMapBuffer => failure::map_buffer,
         clRetainEvent => event::retain,
         clReleaseEvent => event::release,
         clGetEventInfo => event::get_info,

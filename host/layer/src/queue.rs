@@ -1,11 +1,12 @@
-//! On-device queues. Each stands on an idle queue of the driver's; all launches share one scheduler.
+//! Queues. An on-device one stands on an idle queue of the driver's, as all launches share one
+//! scheduler.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use cl3::layer::*;
+use parking_lot::Mutex;
 
-use crate::boundary::{Answer, Id, In, Out, Result, guard, guard_creation, lock, number, numbers};
+use crate::boundary::{Answer, Id, In, Out, Result, guard, guard_creation, number, numbers};
 use crate::device::{MOST_QUEUE_BYTES, PREFERRED_QUEUE_BYTES, served};
 use crate::registry::Registry;
 
@@ -20,6 +21,8 @@ struct DeviceQueue {
 }
 
 static QUEUES: Registry<DeviceQueue> = Registry::new();
+/// The other queues. The driver's own count would include the layer's references.
+static HOST_QUEUES: Registry<()> = Registry::new();
 /// By context and device.
 static DEFAULTS: Mutex<BTreeMap<(Id, Id), Id>> = Mutex::new(BTreeMap::new());
 
@@ -27,10 +30,28 @@ pub(crate) fn is_on_device(queue: Id) -> bool {
     QUEUES.get(queue).is_some()
 }
 
+/// Whether the program still has this host queue.
+pub(crate) fn is_held(queue: Id) -> bool {
+    HOST_QUEUES.get(queue).is_some()
+}
+
 /// A queue's context and device.
 pub(crate) fn place(queue: Id) -> Result<(Id, Id)> {
     let ask = |name| query!(clGetCommandQueueInfo(queue, name));
     Ok((ask(CL_QUEUE_CONTEXT)?, ask(CL_QUEUE_DEVICE)?))
+}
+
+fn on_host(queue: Result<Id>) -> Result<Id> {
+    queue.inspect(|&queue| HOST_QUEUES.insert(queue, ()))
+}
+
+pub(crate) extern "C" fn create_with_flags(
+    context: Id,
+    device: Id,
+    flags: u64,
+    status: Out<i32>,
+) -> Id {
+    guard_creation(status, || on_host(create!(clCreateCommandQueue(context, device, flags))))
 }
 
 pub(crate) extern "C" fn create(context: Id, device: Id, list: In<u64>, status: Out<i32>) -> Id {
@@ -54,9 +75,9 @@ pub(crate) extern "C" fn create(context: Id, device: Id, list: In<u64>, status: 
             }
             // Such a driver lacks this function, which a program for OpenCL C 2.0 will call.
             Some(info) if info.version < (2, 0) => {
-                create!(clCreateCommandQueue(context, device, flags))
+                on_host(create!(clCreateCommandQueue(context, device, flags)))
             }
-            _ => create!(clCreateCommandQueueWithProperties(context, device, list)),
+            _ => on_host(create!(clCreateCommandQueueWithProperties(context, device, list))),
         }
     })
 }
@@ -73,14 +94,16 @@ fn create_on_device(
 ) -> Result<Id> {
     let bytes = property(&properties, CL_QUEUE_SIZE).filter(|&bytes| bytes != 0);
     let bytes = bytes.unwrap_or(PREFERRED_QUEUE_BYTES.into());
+    let known = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE].map(u64::from);
     if flags & ON_DEVICE != ON_DEVICE
+        || properties.iter().any(|[name, _]| !known.contains(name))
         || flags & !KNOWN_FLAGS != 0
         || bytes > u64::from(MOST_QUEUE_BYTES)
     {
         return Err(CL_INVALID_VALUE);
     }
     let is_default = flags & CL_QUEUE_ON_DEVICE_DEFAULT != 0;
-    let mut defaults = lock(&DEFAULTS);
+    let mut defaults = DEFAULTS.lock();
     if let Some(&existing) = defaults.get(&place).filter(|_| is_default) {
         return crate::driver::check(retain(existing)).map(|()| existing);
     }
@@ -100,23 +123,30 @@ pub(crate) extern "C" fn set_default(context: Id, device: Id, queue: Id) -> i32 
         if !is_on_device(queue) || place(queue)? != (context, device) {
             return Err(CL_INVALID_COMMAND_QUEUE);
         }
-        lock(&DEFAULTS).insert((context, device), queue);
+        DEFAULTS.lock().insert((context, device), queue);
         Ok(())
     })
 }
 
 pub(crate) extern "C" fn retain(queue: Id) -> i32 {
-    guard(|| call!(clRetainCommandQueue(queue)).map(|()| QUEUES.retain(queue)))
+    guard(|| {
+        call!(clRetainCommandQueue(queue))?;
+        QUEUES.retain(queue);
+        HOST_QUEUES.retain(queue);
+        Ok(())
+    })
 }
 
 pub(crate) extern "C" fn release(queue: Id) -> i32 {
     guard(|| {
         if is_on_device(queue) {
             // Locked first, so that nobody is handed a default queue that is on its way out.
-            let mut defaults = lock(&DEFAULTS);
+            let mut defaults = DEFAULTS.lock();
             if QUEUES.release(queue).is_some() {
                 defaults.retain(|_, default| *default != queue);
             }
+        } else if HOST_QUEUES.release(queue).is_some() {
+            crate::failure::forget(queue);
         }
         call!(clReleaseCommandQueue(queue))
     })
@@ -138,7 +168,7 @@ pub(crate) extern "C" fn get_info(
             }
             (CL_QUEUE_DEVICE_DEFAULT, _) => {
                 let place = place(queue)?;
-                let default = lock(&DEFAULTS).get(&place).copied().unwrap_or(Id::NULL);
+                let default = DEFAULTS.lock().get(&place).copied().unwrap_or(Id::NULL);
                 served(place.1).map(|_| number(default))
             }
             _ => None,

@@ -1,10 +1,12 @@
 //! What the layer knows about objects that are the driver's own.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
-use crate::boundary::{Id, lock};
+use parking_lot::Mutex;
+
+use crate::boundary::Id;
 
 /// A `T` for some objects of one kind, until the program has released them.
 pub(crate) struct Registry<T> {
@@ -20,18 +22,18 @@ impl<T> Registry<T> {
 
     /// Notes an object to which the program has one reference.
     pub fn insert(&self, id: Id, value: impl Into<Arc<T>>) {
-        let mut entries = lock(&self.entries);
+        let mut entries = self.entries.lock();
         entries.insert(id, (1, value.into()));
         self.is_used.store(true, Ordering::Release);
     }
 
     pub fn get(&self, id: Id) -> Option<Arc<T>> {
-        self.is_used().then(|| Some(lock(&self.entries).get(&id)?.1.clone())).flatten()
+        self.is_used().then(|| Some(self.entries.lock().get(&id)?.1.clone())).flatten()
     }
 
     pub fn retain(&self, id: Id) {
         if self.is_used()
-            && let Some((references, _)) = lock(&self.entries).get_mut(&id)
+            && let Some((references, _)) = self.entries.lock().get_mut(&id)
         {
             *references += 1;
         }
@@ -40,7 +42,7 @@ impl<T> Registry<T> {
     /// Returns the value if that was the last reference. Call it before the driver's release,
     /// after which a new object may have the same handle.
     pub fn release(&self, id: Id) -> Option<Arc<T>> {
-        let mut entries = self.is_used().then(|| lock(&self.entries))?;
+        let mut entries = self.is_used().then(|| self.entries.lock())?;
         let (references, _) = entries.get_mut(&id)?;
         *references -= 1;
         let (_, last) = (*references == 0).then(|| entries.remove(&id)).flatten()?;

@@ -42,6 +42,11 @@ impl Disguise {
         Self { edit: Some((from.to_owned(), to.to_owned())), ..self }
     }
 
+    /// Makes the persistent path's visibility self-test count stale words.
+    pub fn with_stale_reads(self) -> Self {
+        self.editing("#define FENCE", "#define FENCE atomic_inc(&counts[1]);")
+    }
+
     /// Whether it has answered the call itself.
     ///
     /// # Safety

@@ -72,6 +72,7 @@ hooks! {
     Plain clGetProgramInfo(a b c d e);
     Plain clGetProgramBuildInfo(a b c d e f);
     Plain clGetKernelWorkGroupInfo(a b c d e f);
+    Plain clGetKernelSubGroupInfo(a b c d e f g h) since (2, 1);
     Plain clGetEventInfo(a b c d e);
     Plain clGetEventProfilingInfo(a b c d e);
     Plain clCreateSubDevices(a b c d e);

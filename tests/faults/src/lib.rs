@@ -6,12 +6,14 @@
 
 mod disguise;
 mod hooks;
+mod leaks;
 mod plan;
 mod process;
 mod state;
 mod sweep;
 
 pub use disguise::Disguise;
+pub use leaks::assert_flat;
 pub use plan::{Effect, Fault, Plan, Target};
 pub use process::{is_excused, layer, rerun, under_faults};
 pub use state::{Live, State, state};

@@ -31,11 +31,12 @@ pub fn rerun(prefix: &[impl AsRef<OsStr>], body: impl FnOnce()) -> Option<String
 }
 
 /// Runs the calling test again with this layer on the drivers, and the layers `above` on that.
-/// No call of `body`'s may be one that the device would not allow.
+/// `body` must make no call that the device would not allow, and leave no object alive.
 pub fn under_faults(above: &[&str], body: impl FnOnce()) -> Option<String> {
     let layers = env::join_paths([layer()].into_iter().chain(above.iter().map(PathBuf::from)));
     rerun(&["env", &format!("OPENCL_LAYERS={}", layers.unwrap().display())], || {
         body();
+        crate::leaks::assert_live(&crate::Live::default());
         let violations = crate::state().violations.clone();
         assert!(violations.is_empty(), "{violations:#?}");
     })

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use opencl3::command_queue::{
     CL_QUEUE_ON_DEVICE, CL_QUEUE_ON_DEVICE_DEFAULT, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
-    CommandQueue,
+    CL_QUEUE_PROPERTIES, CommandQueue, create_command_queue_with_properties,
 };
 use opencl3::device::set_default_device_command_queue;
 use opencl3::error_codes::{CL_INVALID_COMMAND_QUEUE, CL_INVALID_DEVICE_QUEUE, CL_INVALID_VALUE};
@@ -40,6 +40,12 @@ fn a_device_gains_device_enqueue_and_queues_for_it() {
         set_default_device_command_queue(context.get(), device.id(), other.get()).unwrap();
         assert_eq!(default_queue(), other.get() as usize);
         assert_eq!(code(session.queue_with(CL_QUEUE_ON_DEVICE)), CL_INVALID_VALUE);
+        let unknown = [CL_QUEUE_PROPERTIES.into(), ON_DEVICE, 1, 1, 0];
+        // SAFETY: the list ends with a zero.
+        let created = unsafe {
+            create_command_queue_with_properties(context.get(), device.id(), unknown.as_ptr())
+        };
+        assert_eq!(created, Err(CL_INVALID_VALUE));
 
         let source = "kernel void with(global uint* out, queue_t queue) {
             enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(5), ^{ atomic_inc(out); });

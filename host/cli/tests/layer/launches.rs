@@ -149,8 +149,7 @@ fn ranges_and_every_kind_of_pointer_reach_the_kernel() {
             shared.fill(0);
             kernel.set_arg_svm_pointer(0, shared[1..].as_ptr().cast()).unwrap();
             kernel.set_arg_local_buffer(2, 16).unwrap();
-            let enqueue = |local: [usize; 2]| {
-                let [offset, global] = [[10, 100], [3, 2]];
+            let enqueue = |[offset, global, local]: [[usize; 2]; 3]| {
                 queue.enqueue_nd_range_kernel(
                     kernel.get(),
                     2,
@@ -160,8 +159,17 @@ fn ranges_and_every_kind_of_pointer_reach_the_kernel() {
                     &[],
                 )
             };
-            assert_eq!(code(enqueue([1 << 20, 1])), CL_INVALID_WORK_GROUP_SIZE);
-            enqueue([2, 2]).unwrap().wait().unwrap();
+            for (range, expected) in [
+                ([[0, 0], [3, 2], [1 << 20, 1]], CL_INVALID_WORK_GROUP_SIZE),
+                ([[0, usize::MAX], [3, 2], [2, 2]], CL_INVALID_GLOBAL_OFFSET),
+                ([[0, 0], [1 << 32, 1 << 32], [2, 2]], CL_INVALID_GLOBAL_WORK_SIZE),
+            ] {
+                assert_eq!(code(enqueue(range)), expected);
+            }
+            enqueue([[0, 0], [0, 2], [2, 2]]).unwrap().wait().unwrap();
+            enqueue([[10, 100], [3, 2], [2, 2]]).unwrap().wait().unwrap();
+            enqueue([[0, 0], [1 << 32, 2], [2, 2]]).unwrap();
+            assert_eq!(code(queue.finish()), CL_OUT_OF_RESOURCES);
         }
         assert_eq!(*shared, [0, 0, 11 * 101 + 12 * 101]);
     });

@@ -2,12 +2,14 @@
 //! `cargo xtask exec`.
 
 mod devices;
+mod faults;
 mod launches;
 mod programs;
+mod promises;
 
-use std::process::Command;
 use std::ptr::null_mut;
 
+use clspawn_faults::{is_excused, rerun};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
@@ -23,27 +25,10 @@ const CL20: &str = "-cl-std=CL2.0";
 /// Counts a binary tree into `*count`.
 const TREE: &str = include_str!("tree.cl");
 
-/// Runs the calling test again under `clspawn exec OPTIONS`, where it does `body`. Returns what
+/// Runs the calling test again under `clspawn exec WORDS`, where it does `body`. Returns what
 /// that printed; none in the second process.
-fn under_layer(options: &[&str], body: impl FnOnce()) -> Option<String> {
-    const INSIDE: &str = "CLSPAWN_TEST_IS_INSIDE";
-    if std::env::var_os(INSIDE).is_some() {
-        body();
-        return None;
-    }
-    let cache = tempfile::tempdir().unwrap();
-    // A launch that never completes must fail its test, not hang the suite.
-    let mut command = Command::new("timeout");
-    command
-        .args(["120", env!("CARGO_BIN_EXE_clspawn"), "exec"])
-        .args(options)
-        .arg("--")
-        .arg(std::env::current_exe().unwrap());
-    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
-    let output = command.env(INSIDE, "1").env("CLSPAWN_CACHE", cache.path()).output().unwrap();
-    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success() && printed.contains("1 passed"), "{printed}");
-    Some(printed)
+fn under_layer(words: &[&str], body: impl FnOnce()) -> Option<String> {
+    rerun(&[&[env!("CARGO_BIN_EXE_clspawn"), "exec"], words].concat(), body)
 }
 
 /// A context with one device and an in-order queue.
@@ -59,8 +44,7 @@ impl Session {
         let platforms = opencl3::platform::get_platforms().unwrap();
         let Some(platform) = platforms.iter().find(|it| it.name().unwrap().contains(platform))
         else {
-            let installed = std::env::var("CLSPAWN_TEST_RUNTIMES");
-            assert!(installed.is_ok_and(|list| !list.contains(runtime)), "{runtime} is missing");
+            assert!(is_excused(runtime), "{runtime} is missing");
             return None;
         };
         let device = Device::new(platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap()[0]);

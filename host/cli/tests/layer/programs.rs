@@ -161,6 +161,8 @@ fn a_build_calls_back_once_whoever_does_it() {
             assert_eq!(built.is_ok(), !source.ends_with('!'));
             assert_eq!(session.log(&program).contains("error"), built.is_err());
             assert_eq!(calls.load(Ordering::Relaxed), before + 1);
+            let without_function = build_program(program.get(), devices, c"", None, data.cast());
+            assert_eq!(without_function, Err(CL_INVALID_VALUE));
         }
     });
 }

@@ -5,7 +5,7 @@ use clspawn::signature::ParameterKind;
 use clspawn::{Argument, DefaultQueue, Device, DeviceKind, Local};
 
 use super::Kernel;
-use crate::boundary::{Id, In, Result, guard, lock};
+use crate::boundary::{Id, In, Result, guard};
 use crate::{device, queue};
 
 /// An argument as it was set. As in OpenCL, it keeps no object alive until it is launched.
@@ -38,20 +38,20 @@ impl Kernel {
             // SAFETY: OpenCL has the program keep the memory until the launch has completed.
             Value::Pointer(address) => Ok(unsafe { Argument::raw_pointer(address.raw()) }),
         };
-        lock(&self.values).iter().map(convert).collect()
+        self.values.lock().iter().map(convert).collect()
     }
 
     /// The sizes of the local arguments that are set.
     pub(super) fn local_argument_bytes(&self) -> u64 {
         let size = |value: &Value| if let Value::Local(bytes) = value { *bytes as u64 } else { 0 };
-        lock(&self.values).iter().flatten().map(size).fold(0, u64::saturating_add)
+        self.values.lock().iter().flatten().map(size).fold(0, u64::saturating_add)
     }
 
     fn set(&self, position: u32, read: impl FnOnce(ParameterKind) -> Result<Value>) -> Result {
         let position = position as usize;
         let parameter = self.signature.parameters.get(position).ok_or(CL_INVALID_ARG_INDEX)?;
         let value = read(parameter.kind)?;
-        lock(&self.values)[position] = Some(value);
+        self.values.lock()[position] = Some(value);
         Ok(())
     }
 

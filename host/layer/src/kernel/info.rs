@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use cl3::layer::*;
+use clspawn::layer_support::LARGEST_GROUP;
 use clspawn::signature::{ParameterKind, qualifiers};
 use clspawn::{DeviceInfo, DeviceKind};
-use clspawn_spirv::lower::{Target, lower};
 
 use super::Kernel;
 use crate::boundary::{Answer, Id, In, Out, Result, guard, number, text};
+use crate::device::{served, served_context};
 
-/// The scheduler takes groups of at least the device's own size, up to this.
-const LARGEST_GROUP: usize = 8192;
 /// A warp, and half or all of a wavefront.
 const GPU_GROUP_MULTIPLE: usize = 32;
 
@@ -86,9 +85,17 @@ pub(crate) extern "C" fn get_sub_group_info(
 ) -> i32 {
     guard(|| {
         let Some(own) = Kernel::behind(kernel) else {
-            return call!(clGetKernelSubGroupInfo(
-                kernel, device, name, input_size, input, size, value, needed
-            ));
+            // This stands in for the extension's function too, and an older driver has only that.
+            let devices = served_context(query!(clGetKernelInfo(kernel, CL_KERNEL_CONTEXT))?);
+            let mut devices = devices.into_iter().flatten().filter_map(served);
+            return match devices.any(|info| info.version < (2, 1)) {
+                true => call!(clGetKernelSubGroupInfoKHR(
+                    kernel, device, name, input_size, input, size, value, needed
+                )),
+                false => call!(clGetKernelSubGroupInfo(
+                    kernel, device, name, input_size, input, size, value, needed
+                )),
+            };
         };
         let most = max_group_size(&own.device_info(device)?);
         let input = input.slice(input_size / size_of::<usize>()).unwrap_or_default();
@@ -129,9 +136,7 @@ impl Kernel {
             }
             CL_KERNEL_PRIVATE_MEM_SIZE => number(0_u64),
             CL_KERNEL_LOCAL_MEM_SIZE => {
-                let (spirv, name) = (self.executable.bundle.spirv(), &self.signature.name);
-                let lowered = lower(spirv, name, &Target::portable()).or(Err(CL_INVALID_KERNEL))?;
-                let own = u64::from(lowered.plan.root_local_bytes);
+                let own = u64::from(self.executable.local_bytes(&self.signature.name));
                 number(own.saturating_add(self.local_argument_bytes()))
             }
             _ => return Err(CL_INVALID_VALUE),

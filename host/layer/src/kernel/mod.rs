@@ -3,17 +3,18 @@
 mod arguments;
 mod info;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cl3::layer::*;
 use clspawn::signature::Signature;
+use parking_lot::Mutex;
 
 use self::arguments::Value;
 pub(crate) use self::arguments::{set_argument, set_exec_info, set_pointer};
 pub(crate) use self::info::{
     get_argument_info, get_group_info, get_info, get_sub_group_info, max_group_size,
 };
-use crate::boundary::{Id, In, Out, Result, guard, guard_creation, lock};
+use crate::boundary::{Id, In, Out, Result, guard, guard_creation};
 use crate::driver::{ENTRIES, check};
 use crate::program::{self, Executable};
 
@@ -40,16 +41,20 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    fn create(program: Id, executable: &Arc<Executable>, signature: &Signature) -> Result<Id> {
+    fn new(program: Id, executable: &Arc<Executable>, signature: &Signature) -> Result<Self> {
         check(program::retain(program))?;
-        Ok(Id::of(Arc::into_raw(Arc::new(Self {
+        Ok(Self {
             table: &REFUSALS,
             blank: [0; 16],
             program,
             executable: executable.clone(),
             signature: signature.clone(),
             values: Mutex::new(vec![None; signature.parameters.len()]),
-        }))))
+        })
+    }
+
+    fn hand_out(self) -> Id {
+        Id::of(Arc::into_raw(Arc::new(self)))
     }
 
     /// It takes no lock, since every launch of every program comes through here.
@@ -64,7 +69,7 @@ impl Kernel {
     pub fn behind(id: Id) -> Option<Arc<Self>> {
         Self::is_own(id).then(|| {
             let kernel = id.raw().cast::<Self>().cast_const();
-            // SAFETY: only `create` makes objects with that table, and the program has a reference.
+            // SAFETY: only `hand_out` gives out objects with that table, and the program has a reference.
             unsafe {
                 Arc::increment_strong_count(kernel);
                 Arc::from_raw(kernel)
@@ -85,7 +90,8 @@ pub(crate) extern "C" fn create(program: Id, name: In<u8>, status: Out<i32>) -> 
             return create!(clCreateKernel(program, name));
         };
         let missing = if name.is_null() { CL_INVALID_VALUE } else { CL_INVALID_KERNEL_NAME };
-        Kernel::create(program, &executable, executable.bundle.kernel(&name.text()).ok_or(missing)?)
+        let signature = executable.bundle.kernel(&name.text()).ok_or(missing)?;
+        Kernel::new(program, &executable, signature).map(Kernel::hand_out)
     })
 }
 
@@ -99,8 +105,9 @@ pub(crate) extern "C" fn create_all(program: Id, room: u32, into: Out<Id>, count
             if (room as usize) < signatures.len() {
                 return Err(CL_INVALID_VALUE);
             }
-            let create = |signature| Kernel::create(program, &executable, signature);
-            into.set_all(&signatures.iter().map(create).collect::<Result<Vec<_>>>()?);
+            let create = |signature| Kernel::new(program, &executable, signature);
+            let all = signatures.iter().map(create).collect::<Result<Vec<_>>>()?;
+            into.set_all(&all.into_iter().map(Kernel::hand_out).collect::<Vec<_>>());
         }
         count.set(signatures.len() as u32);
         Ok(())
@@ -110,11 +117,9 @@ pub(crate) extern "C" fn create_all(program: Id, room: u32, into: Out<Id>, count
 pub(crate) extern "C" fn clone(kernel: Id, status: Out<i32>) -> Id {
     guard_creation(status, || {
         let Some(own) = Kernel::behind(kernel) else { return create!(clCloneKernel(kernel)) };
-        let copy = Kernel::create(own.program, &own.executable, &own.signature)?;
-        if let Some(copy) = Kernel::behind(copy) {
-            lock(&copy.values).clone_from(&lock(&own.values));
-        }
-        Ok(copy)
+        let copy = Kernel::new(own.program, &own.executable, &own.signature)?;
+        copy.values.lock().clone_from(&own.values.lock());
+        Ok(copy.hand_out())
     })
 }
 
@@ -129,7 +134,7 @@ pub(crate) extern "C" fn retain(kernel: Id) -> i32 {
 pub(crate) extern "C" fn release(kernel: Id) -> i32 {
     guard(|| {
         let Some(own) = Kernel::behind(kernel) else { return call!(clReleaseKernel(kernel)) };
-        // SAFETY: the program gives up a reference that `create` or `retain` made for it.
+        // SAFETY: the program gives up a reference that `hand_out` or `retain` made for it.
         unsafe { Arc::decrement_strong_count(Arc::as_ptr(&own)) };
         Ok(())
     })

@@ -12,7 +12,7 @@ use super::options::Options;
 use super::request::{Callback, Notify, Request};
 use super::sniff::uses_device_enqueue;
 use super::{Origin, PROGRAMS, Program, State};
-use crate::boundary::{Id, In, Result, guard, lock};
+use crate::boundary::{Id, In, Result, guard};
 use crate::device::served;
 
 /// What diagnostics call a program's source.
@@ -58,7 +58,7 @@ pub(crate) extern "C" fn build(
         let Some(program) = PROGRAMS.get(id) else { return forward(Callback(notify, data)) };
         let request =
             program.request(devices.list(count)?, options, CL_PROGRAM_BINARY_TYPE_EXECUTABLE)?;
-        program.make(id, &request, &[], Callback(notify, data), forward)
+        program.make(id, &request, &[], Callback::new(notify, data)?, forward)
     })
 }
 
@@ -96,7 +96,7 @@ pub(crate) extern "C" fn compile(
         let headers = headers.map(header).collect::<Option<Vec<_>>>().ok_or(CL_INVALID_PROGRAM)?;
         let object = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
         let request = program.request(devices.list(count)?, options, object)?;
-        program.make(id, &request, &headers, Callback(notify, data), forward)
+        program.make(id, &request, &headers, Callback::new(notify, data)?, forward)
     })
 }
 
@@ -105,7 +105,7 @@ impl Program {
         if !devices.iter().all(|device| self.devices.contains(device)) {
             return Err(CL_INVALID_DEVICE);
         }
-        let state = lock(&self.state);
+        let state = self.state.lock();
         let executable = state.own.as_ref().and_then(|build| build.executable.as_ref());
         let has_kernels = executable.is_some_and(|executable| Arc::strong_count(executable) > 1);
         if has_kernels {
@@ -131,7 +131,7 @@ impl Program {
     ) -> Result {
         let (units, builder) = self.inputs(request, headers)?;
         let fresh = State { units: units.clone(), own: None };
-        let earlier = std::mem::replace(&mut *lock(&self.state), fresh);
+        let earlier = std::mem::replace(&mut *self.state.lock(), fresh);
         let rejection = match builder {
             Builder::Driver => return forward(callback),
             Builder::DriverOrElseLayer => match forward(Callback::NONE) {
@@ -147,7 +147,7 @@ impl Program {
             None if request.wants_executable() => Err(CL_BUILD_PROGRAM_FAILURE),
             None => Err(CL_COMPILE_PROGRAM_FAILURE),
         };
-        lock(&self.state).own = (build.succeeded() || rejection.is_none()).then_some(build);
+        self.state.lock().own = (build.succeeded() || rejection.is_none()).then_some(build);
         callback.call(id);
         outcome
     }
@@ -162,7 +162,7 @@ impl Program {
             Origin::Source(text) => source_unit(request, text, headers),
             Origin::Il(spirv) => (vec![Unit::Spirv(spirv.clone())], builder),
             Origin::Other if request.wants_executable() => {
-                (lock(&self.state).units.clone(), builder)
+                (self.state.lock().units.clone(), builder)
             }
             Origin::Other => return Err(CL_INVALID_OPERATION),
         })

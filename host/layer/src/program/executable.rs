@@ -1,58 +1,74 @@
 //! A built program, and the library's form of it on each device.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use cl3::layer::CL_INVALID_PROGRAM_EXECUTABLE;
 use clspawn::{Bundle, Device, Error, Program};
 use clspawn_spirv::cache::Key;
 use clspawn_spirv::lower::{self, Target};
+use parking_lot::Mutex;
 
-use crate::boundary::{self, Id, lock};
+use crate::boundary::{self, Id};
 use crate::driver::Owned;
 
 pub(crate) struct Executable {
     pub bundle: Bundle,
     pub context: Id,
     pub devices: Vec<Id>,
-    loaded: Mutex<BTreeMap<Id, (Program, Arc<Device>)>>,
+    /// Empty until it is built, as is `loaded`.
+    local_bytes: BTreeMap<String, u32>,
+    loaded: BTreeMap<Id, (Program, Arc<Device>)>,
 }
 
 impl Executable {
     pub(super) fn new(bundle: Bundle, context: Id, devices: &[Id]) -> Self {
-        Self { bundle, context, devices: devices.to_owned(), loaded: Mutex::default() }
+        let (local_bytes, loaded) = Default::default();
+        Self { bundle, context, devices: devices.to_owned(), local_bytes, loaded }
     }
 
-    /// Loads the program for each device, and checks that every kernel can be lowered, so
-    /// that what cannot run is in the build log.
-    pub(super) fn build(&self) -> Result<(), Error> {
-        let checked = Key::new("lowers").with(bytemuck::cast_slice(self.bundle.spirv()));
-        if checked.load().is_none() {
-            let program = lower::Program::read(self.bundle.spirv())?;
-            for kernel in self.bundle.kernels() {
-                program.lower(&kernel.name, &Target::portable())?;
-            }
-            checked.store(&[]);
-        }
+    /// Loads the program for each device.
+    pub(super) fn build(mut self) -> Result<Self, Error> {
+        self.local_bytes = lower_all(&self.bundle)?;
         for &id in &self.devices {
             let device = open(self.context, id)?;
-            lock(&self.loaded).insert(id, (Program::load(&device, &self.bundle)?, device));
+            self.loaded.insert(id, (Program::load(&device, &self.bundle)?, device));
         }
-        Ok(())
+        Ok(self)
     }
 
     /// The program on one of the devices that it was built for.
     pub fn on(&self, device: Id) -> boundary::Result<Program> {
-        let program = lock(&self.loaded).get(&device).map(|(program, _)| program.clone());
+        let program = self.loaded.get(&device).map(|(program, _)| program.clone());
         program.ok_or(CL_INVALID_PROGRAM_EXECUTABLE)
     }
+
+    /// The local variables of one of its kernels.
+    pub fn local_bytes(&self, kernel: &str) -> u32 {
+        self.local_bytes.get(kernel).copied().unwrap_or(0)
+    }
+}
+
+/// Lowers every kernel, so that what cannot run is in the build log, and gives their local memory.
+fn lower_all(bundle: &Bundle) -> Result<BTreeMap<String, u32>, Error> {
+    let key = Key::new("local-bytes").with(bytemuck::cast_slice(bundle.spirv()));
+    if let Some(known) = key.load().and_then(|json| serde_json::from_slice(&json).ok()) {
+        return Ok(known);
+    }
+    let (program, mut local_bytes) = (lower::Program::read(bundle.spirv())?, BTreeMap::new());
+    for kernel in bundle.kernels() {
+        let lowered = program.lower(&kernel.name, &Target::portable())?;
+        local_bytes.insert(kernel.name.clone(), lowered.plan.root_local_bytes);
+    }
+    serde_json::to_vec(&local_bytes).into_iter().for_each(|json| key.store(&json));
+    Ok(local_bytes)
 }
 
 /// The library's `Device`, with a queue of its own in the program's context. Executables share
 /// it, and it keeps the context alive no longer than they do.
 fn open(context: Id, device: Id) -> Result<Arc<Device>, Error> {
     static OPEN: Mutex<BTreeMap<(Id, Id), Weak<Device>>> = Mutex::new(BTreeMap::new());
-    let mut open = lock(&OPEN);
+    let mut open = OPEN.lock();
     open.retain(|_, device| device.strong_count() > 0);
     if let Some(device) = open.get(&(context, device)).and_then(Weak::upgrade) {
         return Ok(device);

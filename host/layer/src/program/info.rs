@@ -5,7 +5,7 @@ use clspawn_spirv::words;
 
 use super::binary::Binary;
 use super::{Origin, PROGRAMS, Program, executable};
-use crate::boundary::{Answer, Id, Out, Result, guard, lock, number, numbers, text};
+use crate::boundary::{Answer, Id, Out, Result, guard, number, numbers, text};
 
 pub(crate) extern "C" fn get_info(
     id: Id,
@@ -38,7 +38,7 @@ fn give_binaries(Answer(room, value, needed): Answer, binary: &[u8], devices: us
 
 impl Program {
     fn binary(&self) -> Option<Vec<u8>> {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         Some(Binary::write(state.own.as_ref()?, &state.units))
     }
 
@@ -78,7 +78,7 @@ pub(crate) extern "C" fn get_build_info(
 ) -> i32 {
     guard(|| {
         let program = PROGRAMS.get(id).filter(|program| program.devices.contains(&device));
-        let Some(build) = program.and_then(|program| lock(&program.state).own.clone()) else {
+        let Some(build) = program.and_then(|program| program.state.lock().own.clone()) else {
             return call!(clGetProgramBuildInfo(id, device, name, size, value, needed));
         };
         Answer(size, value, needed).give(match name {

@@ -4,7 +4,7 @@ use cl3::layer::*;
 
 use super::request::{Callback, Notify, Request};
 use super::{Origin, PROGRAMS, Program, State};
-use crate::boundary::{Id, In, Out, Result, contain, lock};
+use crate::boundary::{Id, In, Out, Result, contain};
 use crate::device::served_context;
 
 const DRIVER_BINARY: &str = "an input is not compiled, or comes from a driver's own binary, \
@@ -41,7 +41,7 @@ pub(crate) extern "C" fn link(
         Ok((Id::of(id), status))
     };
     let linked = contain(|| {
-        let callback = Callback(notify, data);
+        let callback = Callback::new(notify, data)?;
         let Some(all) = served_context(context) else { return forward(callback) };
         let devices = if count == 0 { all } else { devices.list(count)?.to_owned() };
         let options = options.text();
@@ -61,7 +61,7 @@ pub(crate) extern "C" fn link(
 impl Request {
     /// `forward` has the driver do it.
     fn link(self, inputs: &[Id], forward: impl FnOnce() -> Result<Linked>) -> Result<Linked> {
-        let state = |&id: &Id| PROGRAMS.get(id).map(|program| lock(&program.state).clone());
+        let state = |&id: &Id| PROGRAMS.get(id).map(|program| program.state.lock().clone());
         let states: Vec<_> = inputs.iter().map(|id| state(id).unwrap_or_default()).collect();
         let has_sources = states.iter().all(|state| !state.units.is_empty());
         let units: Vec<_> = states.iter().flat_map(|state| state.units.clone()).collect();

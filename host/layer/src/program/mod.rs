@@ -9,18 +9,19 @@ mod options;
 mod request;
 mod sniff;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use cl3::layer::*;
 use clspawn_spirv::needs::launches_kernels;
 use clspawn_spirv::{Unit, words};
+use parking_lot::Mutex;
 
 use self::binary::Binary;
 pub(crate) use self::build::{build, compile};
 pub(crate) use self::executable::Executable;
 pub(crate) use self::info::{get_build_info, get_info};
 pub(crate) use self::link::link;
-use crate::boundary::{Id, In, Out, Result, guard, guard_creation, lock};
+use crate::boundary::{Id, In, Out, Result, guard, guard_creation};
 use crate::device::{served, served_context};
 use crate::registry::Registry;
 
@@ -92,7 +93,7 @@ impl Program {
 pub(crate) fn executable(program: Id) -> Result<Option<Arc<Executable>>> {
     let Some(program) = PROGRAMS.get(program) else { return Ok(None) };
     let built = |build: &Build| build.executable.clone().filter(|_| build.succeeded());
-    let state = lock(&program.state);
+    let state = program.state.lock();
     state.own.as_ref().map(|build| built(build).ok_or(CL_INVALID_PROGRAM_EXECUTABLE)).transpose()
 }
 

@@ -20,6 +20,11 @@ impl Callback {
     /// Makes the driver's call a blocking one, whose outcome the layer can act on.
     pub const NONE: Self = Self(None, Id::NULL);
 
+    /// Data without a function is an error.
+    pub fn new(notify: Notify, data: Id) -> Result<Self, i32> {
+        (notify.is_some() || data == Id::NULL).then_some(Self(notify, data)).ok_or(CL_INVALID_VALUE)
+    }
+
     pub fn call(self, program: Id) {
         if let Some(notify) = self.0.filter(|_| program != Id::NULL) {
             // SAFETY: the program gave the function for this purpose, with these arguments.
@@ -77,7 +82,7 @@ impl Request {
         if !self.wants_executable() {
             return Ok((None, warnings));
         }
-        let executable = Executable::new(bundle, self.context, &self.devices);
-        executable.build().map(|()| (Some(Arc::new(executable)), warnings))
+        let executable = Executable::new(bundle, self.context, &self.devices).build()?;
+        Ok((Some(Arc::new(executable)), warnings))
     }
 }
