@@ -1,7 +1,9 @@
 //! `clspawn devices`, `build` and `run`, as a user runs them. Run these through `cargo xtask exec`.
 
+mod bad_input;
 mod failures;
 mod groups;
+mod ordinary_input;
 mod sets;
 mod successes;
 

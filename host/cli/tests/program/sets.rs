@@ -15,8 +15,8 @@ kernel void twice(global const ulong* lengths, global int* global* out, global c
                    ^{ out[member][get_global_id(0)] = 2 * in[member][get_global_id(0)]; });
 }";
 
-fn npy(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
-    let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}\n");
+pub fn npy(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}, }}\n");
     [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes(), data].concat()
 }
 
@@ -34,7 +34,8 @@ fn npz(entries: &[(&str, &[u8])]) -> Vec<u8> {
 fn an_npz_file_is_a_set_in_the_order_of_its_arrays() {
     let folder = Folder::new();
     folder.write("twice.cl", KERNEL);
-    let (seven, nothing) = (npy("<f4", "(1,)", &7.0_f32.to_le_bytes()), npy("<f8", "(0,)", &[]));
+    let (seven, nothing) =
+        (npy("'<f4'", "(1,)", &7.0_f32.to_le_bytes()), npy("'<f8'", "(0,)", &[]));
     let grid = folder.read("in.npy");
     let entries =
         [("z.npy", &seven[..]), ("__MACOSX/._z.npy", b"?"), ("e.npy", &nothing), ("a.npy", &grid)];
