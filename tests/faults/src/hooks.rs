@@ -71,6 +71,7 @@ hooks! {
     Plain clGetMemObjectInfo(a b c d e);
     Plain clGetProgramInfo(a b c d e);
     Plain clGetProgramBuildInfo(a b c d e f);
+    Plain clGetKernelInfo(a b c d e);
     Plain clGetKernelWorkGroupInfo(a b c d e f);
     Plain clGetKernelSubGroupInfo(a b c d e f g h) since (2, 1);
     Plain clGetEventInfo(a b c d e);
@@ -103,6 +104,7 @@ hooks! {
     Enqueues clEnqueueReadImage(a b c d e f g h i j k);
     Enqueues clEnqueueUnmapMemObject(a b c d e f);
     Enqueues clEnqueueMarkerWithWaitList(a b c d);
+    Enqueues clEnqueueBarrierWithWaitList(a b c d);
     Maps clEnqueueMapBuffer(a b c d e f g h i j);
     Retains clRetainContext(a);
     Retains clRetainCommandQueue(a);

@@ -3,7 +3,7 @@
 use clspawn_faults::{Disguise, Effect, assert_flat, state, sweep, under_faults};
 use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
 use opencl3::device::{CL_DEVICE_ADDRESS_BITS, CL_DEVICE_EXTENSIONS};
-use opencl3::error_codes::ClError;
+use opencl3::error_codes::{CL_INVALID_OPERATION, ClError};
 use opencl3::kernel::{
     CL_KERNEL_MAX_NUM_SUB_GROUPS, Kernel, create_kernels_in_program, get_kernel_sub_group_info,
 };
@@ -104,9 +104,9 @@ fn an_opencl_1_2_driver_gets_only_calls_that_it_has() {
         assert_eq!(session.count(&session.build(TREE), 3), 15);
         let drivers = session.built(session.source("kernel void k() {}"), "");
         let kernel = Kernel::create(&drivers, "k").unwrap();
-        // Whatever the answer is, the question must go to the extension's function.
         let (device, name) = (session.device.id(), CL_KERNEL_MAX_NUM_SUB_GROUPS);
-        let _ = get_kernel_sub_group_info(kernel.get(), device, name, 0, std::ptr::null());
+        let answer = get_kernel_sub_group_info(kernel.get(), device, name, 0, std::ptr::null());
+        assert_eq!(answer.err(), Some(CL_INVALID_OPERATION));
     });
 }
 

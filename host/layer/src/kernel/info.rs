@@ -11,6 +11,8 @@ use super::Kernel;
 use crate::boundary::{Answer, Id, In, Out, Result, guard, number, text};
 use crate::device::{served, served_context};
 
+/// The extensions that bring `clGetKernelSubGroupInfoKHR`.
+const SUB_GROUPS: [&str; 2] = ["cl_khr_subgroups", "cl_intel_subgroups"];
 /// A warp, and half or all of a wavefront.
 const GPU_GROUP_MULTIPLE: usize = 32;
 
@@ -88,11 +90,13 @@ pub(crate) extern "C" fn get_sub_group_info(
             // This stands in for the extension's function too, and an older driver has only that.
             let devices = served_context(query!(clGetKernelInfo(kernel, CL_KERNEL_CONTEXT))?);
             let mut devices = devices.into_iter().flatten().filter_map(served);
-            return match devices.any(|info| info.version < (2, 1)) {
-                true => call!(clGetKernelSubGroupInfoKHR(
+            let has_them = |info: &DeviceInfo| SUB_GROUPS.iter().any(|it| info.has_extension(it));
+            return match devices.find(|info| info.version < (2, 1)) {
+                Some(old) if !has_them(&old) => Err(CL_INVALID_OPERATION),
+                Some(_) => call!(clGetKernelSubGroupInfoKHR(
                     kernel, device, name, input_size, input, size, value, needed
                 )),
-                false => call!(clGetKernelSubGroupInfo(
+                None => call!(clGetKernelSubGroupInfo(
                     kernel, device, name, input_size, input, size, value, needed
                 )),
             };
