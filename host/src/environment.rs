@@ -16,7 +16,12 @@ pub(crate) fn path() -> Result<Path> {
 
 /// `CLSPAWN_OPENCL_C`: whether drivers get OpenCL C even if they take SPIR-V.
 pub(crate) fn opencl_c() -> bool {
-    value("CLSPAWN_OPENCL_C").is_some_and(|text| text != "0")
+    is_set("CLSPAWN_OPENCL_C")
+}
+
+/// `CLSPAWN_WATCHDOG`: whether to assume a watchdog where the driver reports none.
+pub(crate) fn watchdog() -> bool {
+    is_set("CLSPAWN_WATCHDOG")
 }
 
 /// `CLSPAWN_BUILD_OPTIONS`: more options for the driver's compiler on the fallback paths.
@@ -32,6 +37,10 @@ pub(crate) fn workers() -> Result<Option<u32>> {
 /// `CLSPAWN_WORKER_WIDTH`: the work-items in each of them.
 pub(crate) fn worker_width() -> Result<Option<u32>> {
     number("CLSPAWN_WORKER_WIDTH")
+}
+
+fn is_set(variable: &str) -> bool {
+    value(variable).is_some_and(|text| text != "0")
 }
 
 fn number(variable: &'static str) -> Result<Option<u32>> {

@@ -63,13 +63,6 @@ pub(crate) struct Resolved<'a> {
     pub watch: Watch<'a>,
 }
 
-impl Resolved<'_> {
-    /// Whether the run may have to stop early, which rules out kernels that nothing can interrupt.
-    pub fn must_be_stoppable(&self) -> bool {
-        self.timeout.is_some() || self.watch.is_cancellable
-    }
-}
-
 impl<'a> Launch<'a> {
     /// Like [`Program::kernel`], but an unknown name is reported only by [`run`](Self::run).
     pub fn new(program: &'a Program, kernel: &'a str) -> Self {
@@ -123,7 +116,7 @@ impl<'a> Launch<'a> {
     /// For tests: makes a fallback path park its workers after every `rounds` rounds, and grow its
     /// queues from nothing in small steps. The run is far slower, and must give the same result.
     pub fn stress(mut self, rounds: u32) -> Self {
-        self.options.stress = Some(rounds.max(1));
+        self.options.stress = Some(rounds);
         self.initial_queue_memory(0)
     }
 
@@ -147,7 +140,8 @@ impl<'a> Launch<'a> {
         self
     }
 
-    /// Calls `report` about twenty times a second while a fallback path runs.
+    /// Calls `report` twenty to forty times a second while a fallback path runs, and once when the
+    /// native path starts.
     pub fn on_progress(mut self, report: &'a (dyn Fn(Progress) + Sync)) -> Self {
         self.watch.on_progress = Some(report);
         self

@@ -30,6 +30,7 @@ mod cl;
 mod device;
 mod environment;
 mod error;
+mod exit;
 mod fallback;
 pub mod graph;
 mod group;

@@ -2,24 +2,28 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clspawn_spirv::native::{
     Counts, LaunchAnalysis, TAKE_COUNTS_KERNEL, analyse, rewrite_source, rewrite_spirv,
 };
 use clspawn_spirv::signature::Signature;
 
-use crate::cache::{Cache, lock};
+use crate::cache::Cache;
 use crate::cl::{Context, Kernel, KernelArgument, Memory, RawProgram};
+use crate::exit::RunningKernel;
 use crate::launch::Resolved;
 use crate::range::NdRange;
 use crate::report::Outcome;
-use crate::{DeviceInfo, Error, Program, Result};
+use crate::watch::POLL;
+use crate::{DeviceInfo, Error, Path, Program, Progress, Result};
 
 /// The size of the default queue where the driver sets no useful limit.
 const LARGEST_QUEUE: u64 = 64 << 20;
 /// The least that OpenCL lets a driver with device enqueue allow.
 const SMALLEST_QUEUE: u64 = 256 << 10;
+/// Giving up on a kernel costs the device, so one that is cancelled gets this long to end.
+const GRACE: Duration = Duration::from_millis(500);
 
 /// The size in bytes of the driver's default queue.
 pub(crate) fn queue_size(device: &DeviceInfo) -> u64 {
@@ -50,6 +54,8 @@ struct Form {
 struct Build {
     kernels: HashMap<String, Kernel>,
     program: RawProgram,
+    /// Whether a run that failed may have left its counts behind.
+    has_counts: bool,
 }
 
 impl Build {
@@ -67,7 +73,7 @@ impl Build {
                 RawProgram::from_spirv(context, &rewrite_spirv(bundle.spirv())?, &options)
             }
         }?;
-        Ok(Self { kernels: HashMap::new(), program })
+        Ok(Self { kernels: HashMap::new(), program, has_counts: false })
     }
 
     fn kernel(&mut self, name: &str) -> Result<&mut Kernel> {
@@ -85,6 +91,7 @@ impl Build {
         kernel.set(0, KernelArgument::Buffer(&memory))?;
         kernel.enqueue(&NdRange::linear(1, None))?;
         memory.read(0, bytemuck::bytes_of_mut(&mut counts))?;
+        self.has_counts = false;
         Ok(counts)
     }
 }
@@ -96,11 +103,16 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
     let queue = device.0.device_queue.get((), create_queue)?;
     let can_launch = program.native.analysis(program, launch.kernel)?.launches_per_item != Some(0);
 
-    let form =
-        Form { from_source: launch.opencl_c || launch.untouched, untouched: launch.untouched };
+    let is_too_new = !device.info().takes_module(program.bundle().spirv());
+    let from_source = launch.opencl_c || launch.untouched || is_too_new;
+    let form = Form { from_source, untouched: launch.untouched };
     let build =
         program.native.forms.get(form, || Build::new(program, &context, form).map(Mutex::new))?;
-    let mut build = lock(&build);
+    let asked = Instant::now();
+    let (mut build, _) = launch.take_turn(&build)?;
+    if build.has_counts {
+        build.take_counts(&context)?;
+    }
     let kernel = build.kernel(&launch.kernel.name)?;
     for (position, argument) in launch.arguments.iter().enumerate() {
         kernel.set(position, argument.for_driver().unwrap_or(KernelArgument::Object(&queue)))?;
@@ -108,21 +120,18 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
     check_limits(kernel, &launch.range, device.info())?;
 
     // Buffers that are still being filled are no part of the run.
-    context.finish()?;
+    await_queue(&context, launch, || launch.may_go_on(asked.elapsed()))?;
     let start = Instant::now();
     let range = launch.part.map_or(launch.range, |part| part.of(launch.range));
     if range.items() > 0 {
         kernel.enqueue(&range)?;
     }
-    match launch.timeout.and_then(|limit| Some((limit, start.checked_add(limit)?))) {
-        None => context.finish()?,
-        Some((_, deadline)) if context.finish_by(deadline)? => {}
-        Some((limit, _)) => return Err(Error::Timeout { limit, still_running: true }),
-    }
+    build.has_counts = can_launch && !launch.untouched;
+    launch.watch.report(Progress { path: Path::Native, ..Progress::default() });
+    await_kernel(&context, launch, asked)?;
     let seconds = start.elapsed().as_secs_f64();
 
-    let counted = can_launch && !launch.untouched;
-    let counts = if counted { build.take_counts(&context)? } else { Counts::default() };
+    let counts = if build.has_counts { build.take_counts(&context)? } else { Counts::default() };
     Ok(Outcome {
         scheduler: None,
         launches: counts.accepted.into(),
@@ -133,6 +142,45 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
         peak_queue_bytes: None,
         seconds,
         root_group: launch.range.local,
+    })
+}
+
+/// Waits for all queued commands. A run that must be stoppable keeps asking whether it `may_go_on`.
+fn await_queue(
+    context: &Context,
+    launch: &Resolved,
+    mut may_go_on: impl FnMut() -> Result<()>,
+) -> Result<()> {
+    if !launch.must_be_stoppable() {
+        return context.finish();
+    }
+    let end = context.marker()?;
+    while !end.wait_until(Some(Instant::now() + POLL))? {
+        may_go_on()?;
+    }
+    Ok(())
+}
+
+/// Waits for the kernel, or else leaves the device to it: a driver cannot stop one.
+fn await_kernel(context: &Context, launch: &Resolved, start: Instant) -> Result<()> {
+    let (mut running, mut cancelled) = (launch.must_be_stoppable().then(RunningKernel::new), None);
+    await_queue(context, launch, || {
+        // A group also cancels a part that another device was faster at, and needs this one again.
+        if launch.watch.is_unwanted() && launch.part.is_none() {
+            cancelled.get_or_insert_with(Instant::now);
+        }
+        let error = match launch.timeout {
+            Some(limit) if start.elapsed() >= limit => {
+                Error::Timeout { limit, still_running: true }
+            }
+            _ if cancelled.is_some_and(|at| at.elapsed() >= GRACE) => Error::CancelledButRunning,
+            _ => return Ok(()),
+        };
+        if context.finish_by(Instant::now() + POLL)? {
+            return Ok(());
+        }
+        std::mem::forget(running.take());
+        Err(error)
     })
 }
 

@@ -105,7 +105,7 @@ impl DeviceInfo {
         } else if self.address_bits != 64 {
             Some(format!("the device has {}-bit pointers, and clspawn needs 64", self.address_bits))
         } else {
-            None
+            self.shortcoming.map(|shortcoming| format!("the device {shortcoming}"))
         }
     }
 }

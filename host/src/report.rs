@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Path;
 
+/// A report lists no more slices than this; the last one takes in the rest.
+const MOST_SLICES: usize = 1 << 16;
+
 /// What a finished run did, and how long it took.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -55,6 +58,19 @@ pub struct SchedulerStats {
     pub idle_launches: u64,
     /// Each stretch between two looks by the host.
     pub slices: Vec<Slice>,
+}
+
+impl SchedulerStats {
+    pub(crate) fn record(&mut self, mut slice: Slice) {
+        if self.slices.len() == MOST_SLICES
+            && let Some(last) = self.slices.pop()
+        {
+            slice.seconds += slice.start - last.start;
+            slice.start = last.start;
+            slice.submissions = slice.submissions.saturating_add(last.submissions);
+        }
+        self.slices.push(slice);
+    }
 }
 
 /// A stretch of a run. The counts are as of its end.

@@ -116,7 +116,12 @@ impl Prepared {
         let report =
             self.run_with(Watch { is_cancellable: true, on_progress: Some(&note), ..watch })?;
         let queue_bytes = report.peak_queue_bytes.unwrap_or(0);
-        note(Progress { launches: report.launches, seconds: report.seconds, queue_bytes });
+        note(Progress {
+            path: report.path,
+            launches: report.launches,
+            seconds: report.seconds,
+            queue_bytes,
+        });
         Ok(report)
     }
 
@@ -148,12 +153,13 @@ impl Run<'_> {
     /// Asks the run to stop. Unless it ends first, [`wait`](Self::wait) then gives
     /// [`Error::Cancelled`], the buffers hold a part of the result, and the device stays usable.
     ///
-    /// A forced native run cannot be stopped, and goes on to its end.
+    /// A forced native run cannot be stopped. Unless it ends within half a second, the result is
+    /// [`Error::CancelledButRunning`].
     pub fn cancel(&self) {
         self.runner.shared.cancelled.store(true, Ordering::Relaxed);
     }
 
-    /// How far the run has come. The native path says nothing before its end.
+    /// How far the run has come. The native path counts nothing before its end.
     pub fn progress(&self) -> Progress {
         *lock(&self.runner.shared.progress)
     }

@@ -1,13 +1,23 @@
 //! How a run reports its progress and learns that it is no longer wanted.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use crate::cache::lock;
+use crate::launch::Resolved;
+use crate::{DeviceInfo, Error, Path, Result, environment};
 
-/// How far a run has come. The fallback paths report it about twenty times a second.
+/// How often a run that waits for something else sees whether it must stop.
+pub(crate) const POLL: Duration = Duration::from_millis(5);
+
+/// How far a run has come. The fallback paths report it after each time slice, and the native path
+/// only at its start.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
+    /// The path that runs, or [`Path::Auto`] while there is no single one.
+    pub path: Path,
     /// Device-side launches so far.
     pub launches: u64,
     /// The time so far, without compiling.
@@ -32,12 +42,56 @@ impl<'a> Watch<'a> {
         Self { unwanted: Some(unwanted), ..Self::default() }
     }
 
-    /// Called between two slices of a run that has more to do.
+    /// Reports a run that has more to do, and ends it if it is unwanted.
     pub fn look(self, progress: Progress) -> Result<()> {
-        self.on_progress.inspect(|report| report(progress));
-        match self.unwanted.is_some_and(|unwanted| unwanted.load(Ordering::Relaxed)) {
-            true => Err(Error::Cancelled),
-            false => Ok(()),
+        self.report(progress);
+        match progress.path {
+            _ if !self.is_unwanted() => Ok(()),
+            Path::Native => Err(Error::CancelledButRunning),
+            _ => Err(Error::Cancelled),
         }
+    }
+
+    pub fn report(self, progress: Progress) {
+        self.on_progress.inspect(|report| report(progress));
+    }
+
+    pub fn is_unwanted(self) -> bool {
+        self.unwanted.is_some_and(|unwanted| unwanted.load(Ordering::Relaxed))
+    }
+}
+
+impl Resolved<'_> {
+    /// Whether the run may have to stop early, which rules out kernels that nothing can interrupt.
+    pub fn must_be_stoppable(&self) -> bool {
+        self.timeout.is_some() || self.watch.is_cancellable
+    }
+
+    /// Whether each launch must be short: the run may have to stop, or the device may end long ones.
+    pub fn needs_short_launches(&self, device: &DeviceInfo) -> bool {
+        self.must_be_stoppable() || device.watchdog != Some(false) || environment::watchdog()
+    }
+
+    /// Fails if the run is unwanted, or has used up its time.
+    pub fn may_go_on(&self, elapsed: Duration) -> Result<()> {
+        match self.timeout {
+            _ if self.watch.is_unwanted() => Err(Error::Cancelled),
+            Some(limit) if elapsed >= limit => Err(Error::Timeout { limit, still_running: false }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Locks what another run may hold for as long as it lasts, and says how long that took.
+    pub fn take_turn<'m, T>(&self, shared: &'m Mutex<T>) -> Result<(MutexGuard<'m, T>, Duration)> {
+        let start = Instant::now();
+        while self.must_be_stoppable() {
+            match shared.try_lock() {
+                Ok(guard) => return Ok((guard, start.elapsed())),
+                Err(TryLockError::Poisoned(_)) => break,
+                Err(TryLockError::WouldBlock) => self.may_go_on(start.elapsed())?,
+            }
+            std::thread::sleep((start.elapsed() / 16).min(POLL));
+        }
+        Ok((lock(shared), start.elapsed()))
     }
 }

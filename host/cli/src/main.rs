@@ -5,6 +5,7 @@ mod build;
 mod compare;
 mod devices;
 mod exec;
+mod interrupt;
 mod launch;
 mod npy;
 mod npz;
@@ -14,6 +15,7 @@ mod progress;
 mod role;
 mod run;
 mod setup;
+mod soak;
 mod source;
 mod value;
 
@@ -54,6 +56,8 @@ enum Command {
     Run(Box<run::Options>),
     /// Run workloads, or your own kernel, on every device and path, checked and timed
     Compare(Box<compare::Options>),
+    /// Run mixed workloads with varied queues for a long time, and check every result
+    Soak(soak::Options),
     /// Run an unmodified OpenCL program, with device enqueue on drivers that lack it
     Exec(exec::Options),
     /// Print a script that completes commands and options in a shell
@@ -75,6 +79,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Build(options) => build::run(options),
         Command::Run(options) => run::run(*options),
         Command::Compare(options) => compare::run(*options),
+        Command::Soak(options) => soak::run(options),
         Command::Exec(options) => exec::run(options),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -25,13 +25,8 @@ pub(crate) fn wrong_usage(message: impl Display) -> anyhow::Error {
 
 /// Prints `error`, and gives the exit status for it.
 pub(crate) fn fail(error: &anyhow::Error) -> ExitCode {
-    use clspawn::Error::{Environment, Size, Timeout};
+    use clspawn::Error::{Environment, Size};
     eprintln!("error: {error:#}");
-    if let Some(Timeout { still_running: true, .. }) = error.downcast_ref() {
-        // SAFETY: `_exit` has no preconditions. It skips the driver's exit handlers, which would
-        // wait for the kernel.
-        unsafe { libc::_exit(1) };
-    }
     let is_usage = error.is::<WrongUsage>()
         || matches!(error.downcast_ref(), Some(Size(_) | Environment { .. }));
     ExitCode::from(if is_usage { 2 } else { 1 })

@@ -5,7 +5,7 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use clspawn::Progress;
+use clspawn::{Path, Progress};
 
 /// Work that ends sooner needs no meter.
 const DELAY: Duration = Duration::from_millis(500);
@@ -17,8 +17,6 @@ pub(crate) struct Meter(Option<(Sender<String>, JoinHandle<()>)>);
 
 impl Meter {
     pub fn new(activity: &str) -> Self {
-        let is_terminal = std::io::stderr().is_terminal()
-            && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
         let (sender, updates) = channel();
         let (start, mut activity, mut last_drawn) = (Instant::now(), activity.to_owned(), None);
         let draw = move || {
@@ -36,13 +34,16 @@ impl Meter {
             }
             last_drawn.inspect(|_| put(CLEAR_LINE));
         };
-        Self(is_terminal.then(|| (sender, std::thread::spawn(draw))))
+        Self(is_terminal().then(|| (sender, std::thread::spawn(draw))))
     }
 
     pub fn show(&self, progress: Progress) {
         if let Some((updates, _)) = &self.0 {
             let (launches, mebibytes) = (progress.launches, progress.queue_bytes >> 20);
-            let _ = updates.send(format!("running, {launches} launches, {mebibytes} MiB queued"));
+            let _ = updates.send(match progress.path {
+                Path::Native => "running on the native path".to_owned(),
+                _ => format!("running, {launches} launches, {mebibytes} MiB queued"),
+            });
         }
     }
 }
@@ -54,6 +55,16 @@ impl Drop for Meter {
             let _ = thread.join();
         }
     }
+}
+
+fn is_terminal() -> bool {
+    std::io::stderr().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
+}
+
+/// What to print first, in case a meter is showing.
+pub(crate) fn clear_line() -> &'static str {
+    if is_terminal() { CLEAR_LINE } else { "" }
 }
 
 /// A meter that cannot be drawn is no reason to stop the work.

@@ -13,10 +13,10 @@ use serde_json::json;
 use crate::array::Contents;
 use crate::compare::trace::Trace;
 use crate::launch::{LaunchOptions, Plan, assignment, seconds};
-use crate::output;
 use crate::progress::Meter;
 use crate::role::{self, Role};
 use crate::source::CompileOptions;
+use crate::{interrupt, output};
 
 const EXAMPLE: &str = "Example:
   clspawn run tree.cl --kernel grow --global 1 --arg count=zeros:1 --arg depth=18 --print count";
@@ -75,6 +75,7 @@ struct Finished {
 }
 
 pub(crate) fn run(options: Options) -> Result<()> {
+    interrupt::watch()?;
     let meter = Meter::new("compiling");
     let bundle = options.compile.load(&options.file)?;
     let mut plan = options.launch.plan(&bundle)?;
@@ -82,15 +83,19 @@ pub(crate) fn run(options: Options) -> Result<()> {
     for name in options.output_names().chain(options.role.iter().map(|(name, _)| name)) {
         plan.buffer(name)?;
     }
-    let show = |progress| meter.show(progress);
+    let show = |progress: Progress| {
+        interrupt::note_native_kernel(progress.path == Path::Native);
+        meter.show(progress);
+    };
     let Finished { outputs, text, mut json } = match group::wanted(&options) {
         Some(wanted) => group::run(&options, &wanted, &bundle, &mut plan, &show)?,
         None => on_one_device(&options, &bundle, &plan, &show)?,
     };
+    interrupt::note_native_kernel(false);
     drop(meter);
 
     for (name, file) in &options.save {
-        outputs[name].save(file.as_ref())?;
+        interrupt::uninterrupted(|| outputs[name].save(file.as_ref()))?;
     }
     if !options.json {
         for name in &options.print {
@@ -115,7 +120,7 @@ fn on_one_device(
     let bound = plan.bind(&device)?;
     let report = options.apply(bound.launch(&program)).on_progress(show).run(plan.global)?;
     if let Some(file) = &options.trace {
-        Trace::from(&report).write(file)?;
+        interrupt::uninterrupted(|| Trace::from(&report).write(file))?;
     }
     let json = json!({
         "device": report.device,

@@ -1,8 +1,10 @@
 //! The persistent and batched paths: one scheduler, launched until nothing is left.
 
+mod alarm;
 mod build;
 mod direct;
 mod job;
+mod pace;
 mod plain;
 mod pool;
 mod probe;
@@ -21,7 +23,7 @@ pub(crate) use self::plain::{PlainLaunch, plain};
 pub(crate) use self::probe::{address, visibility};
 use self::scheduler::Scheduler;
 pub(crate) use self::steps::{Step, StepRunner};
-use crate::cache::{Cache, lock};
+use crate::cache::Cache;
 use crate::cl::Memory;
 use crate::launch::Resolved;
 use crate::report::Outcome;
@@ -99,5 +101,5 @@ pub(crate) fn run(program: &Program, request: &Resolved, path: Path) -> Result<O
     }
     let build = || Scheduler::new(&job, lowered).map(Mutex::new);
     let scheduler = builds.schedulers.get((name.clone(), target, request.opencl_c), build)?;
-    slices::run(&mut lock(&scheduler), &job)
+    slices::run(&scheduler, &job)
 }

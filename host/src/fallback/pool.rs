@@ -8,12 +8,17 @@ use clspawn_cl_sources::layout::{
 };
 
 use crate::cl::{Context, Memory};
-use crate::{Error, Result};
+use crate::launch::Resolved;
+use crate::{DeviceInfo, Error, Result};
 
 /// Each item also has an entry in the list of recycled items and in that of returned ones.
 const INDEX_BYTES: usize = size_of::<u32>();
 /// Below this size a pool grows fourfold, to save trips to the host.
 const SMALL_POOL_BYTES: u64 = 64 << 20;
+/// A CPU takes seconds to move gigabytes, so a run can be stopped after each such part.
+const COPY_BYTES: usize = 64 << 20;
+/// A simulator reports a nominal 128 MiB, and has whatever the host has.
+const SIMULATOR_BYTES: u64 = 1 << 30;
 /// A worker takes up to a whole stack's pages at once, or none.
 const LARGEST_REQUEST: u32 = STACK_RECORDS / PAGE_RECORDS;
 
@@ -55,7 +60,12 @@ impl PoolMemory {
     }
 
     /// Offers the `returned` items again, in a pool of `capacity` items: as many as now, or more.
-    fn recycle(&mut self, returned: u32, capacity: u32) -> Result<()> {
+    fn recycle(
+        &mut self,
+        returned: u32,
+        capacity: u32,
+        may_go_on: &dyn Fn() -> Result<()>,
+    ) -> Result<()> {
         let old_capacity = self.shape.capacity;
         let items = old_capacity as usize * self.item_bytes;
         let (returned_at, returned_bytes) =
@@ -65,7 +75,12 @@ impl PoolMemory {
                 self.memory.context(),
                 capacity as usize * (self.item_bytes + 2 * INDEX_BYTES),
             )?;
-            self.memory.copy(0, &grown, 0, items)?;
+            for at in (0..items).step_by(COPY_BYTES) {
+                if at != 0 {
+                    self.memory.context().finish().and_then(|()| may_go_on())?;
+                }
+                self.memory.copy(at, &grown, at, COPY_BYTES.min(items - at))?;
+            }
             self.memory.copy(
                 returned_at,
                 &grown,
@@ -85,14 +100,28 @@ impl PoolMemory {
 pub(super) struct Growth {
     /// The bytes of all pools together.
     pub limit: u64,
-    pub max_allocation: u64,
+    max_allocation: u64,
     /// Whether to take many small steps, as a stressed run does.
-    pub is_slow: bool,
+    is_slow: bool,
 }
 
 impl Growth {
+    pub fn new(device: &DeviceInfo, request: &Resolved) -> Self {
+        let least = if device.workarounds().is_simulator { SIMULATOR_BYTES } else { 0 };
+        Self {
+            limit: request.queue_memory_limit.unwrap_or((device.global_memory / 4).max(least)),
+            max_allocation: device.max_allocation.max(least),
+            is_slow: request.stress.is_some(),
+        }
+    }
+
     /// Refills each pool that has run dry, and says how many of them grew.
-    pub fn refill(&self, pools: &mut [PoolMemory; 2], usage: &mut [PoolUse; 2]) -> Result<u64> {
+    pub fn refill(
+        &self,
+        pools: &mut [PoolMemory; 2],
+        usage: &mut [PoolUse; 2],
+        may_go_on: &dyn Fn() -> Result<()>,
+    ) -> Result<u64> {
         let mut growths = 0;
         for (index, usage) in usage.iter_mut().enumerate().filter(|(_, usage)| usage.starved != 0) {
             let (other_bytes, pool) = (pools[1 - index].bytes(), &mut pools[index]);
@@ -100,7 +129,7 @@ impl Growth {
             let capacity =
                 self.capacity(pool.shape.capacity, usage.returned, entry_bytes, other_bytes)?;
             growths += u64::from(capacity > pool.shape.capacity);
-            pool.recycle(usage.returned, capacity)?;
+            pool.recycle(usage.returned, capacity, may_go_on)?;
             *usage = PoolUse::zeroed();
         }
         Ok(growths)

@@ -1,93 +1,74 @@
 //! Launches the scheduler again and again, and does between launches what it cannot do itself.
 
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use clspawn_cl_sources::layout::{Launch, Progress, Status};
+use bytemuck::Zeroable;
+use clspawn_cl_sources::layout::{Progress, Status};
 
+use super::alarm::Alarm;
 use super::direct;
 use super::job::Job;
+use super::pace::{Observed, Pace, Portion};
 use super::pool::{Growth, PoolMemory};
 use super::scheduler::Scheduler;
 use crate::report::Outcome;
 use crate::{DeviceKind, Error, Path, Result, SchedulerStats, Slice};
 
-/// The time between two looks at a run: far below any watchdog, and far above a look's cost.
-const SLICE: Duration = Duration::from_millis(50);
-/// Rounds in the first slice, when nothing is known of their length.
-const FIRST_BUDGET: u32 = 256;
-/// A worker's counts for one launch must fit 32 bits.
-const MOST_BUDGET: u32 = 1 << 20;
-/// The most launches that the batched path queues without a look.
-const MOST_AHEAD: u32 = 128;
-/// A look costs about as much as this many launches that find nothing to do.
-const FEWEST_AHEAD: u32 = 4;
 /// What the queues start with, and the most that a program keeps for its next run.
 const CPU_QUEUE_BYTES: u64 = 4 << 20;
 const GPU_QUEUE_BYTES: u64 = 32 << 20;
 const KEPT_QUEUE_BYTES: u64 = 256 << 20;
 
-/// A report lists no more slices than this; the last one takes in the rest.
-const MOST_SLICES: usize = 1 << 16;
-
 fn wide([low, high]: [u32; 2]) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
-/// How much the next slice may do.
-struct Pace {
-    budget: u32,
-    /// Launches to queue before the next look.
-    ahead: u32,
-    /// The launches that the last run needed.
-    expected: u32,
-    exhausted: u32,
+fn busy_workers(progress: &Progress) -> u32 {
+    progress.census & 0xffff
 }
 
-impl Pace {
-    /// Aims at the expected end, and beyond it overshoots by no more than it has been out.
-    fn launches_after(&self, done: u32) -> u32 {
-        self.expected.abs_diff(done).max(FEWEST_AHEAD).min(self.ahead)
-    }
-
-    fn adapt(&mut self, path: Path, took: Duration, progress: &Progress) {
-        let slack = SLICE.div_duration_f64(took);
-        let out_of_budget =
-            std::mem::replace(&mut self.exhausted, progress.exhausted) != progress.exhausted;
-        if slack < 0.5 && self.ahead > 1 {
-            self.ahead /= 2;
-        } else if out_of_budget || slack < 0.5 {
-            self.budget = ((f64::from(self.budget) * slack.min(16.0)) as u32).clamp(1, MOST_BUDGET);
-        } else if path == Path::Batched && slack > 2.0 {
-            self.ahead = (self.ahead * 2).min(MOST_AHEAD);
-        }
-    }
+fn observed(took: Duration, before: &Progress, after: &Progress) -> Observed {
+    let workers = busy_workers(before).max(busy_workers(after)).max(1);
+    let rounds = (wide(after.rounds) - wide(before.rounds)) / u64::from(workers);
+    Observed { took, rounds, ran_out_of_budget: after.exhausted != before.exhausted }
 }
 
-pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
+pub(super) fn run(scheduler: &Mutex<Scheduler>, job: &Job) -> Result<Outcome> {
+    let (mut turn, waited) = job.request.take_turn(scheduler)?;
+    let scheduler = &mut *turn;
     let (info, request, mut launch) =
         (job.program.device().info(), job.request, job.binding.launch);
-    let limit = request.queue_memory_limit.unwrap_or(info.global_memory / 4);
+    let growth = Growth::new(info, request);
     let usual = if info.kind == DeviceKind::Gpu { GPU_QUEUE_BYTES } else { CPU_QUEUE_BYTES };
-    let initial = request.initial_queue_memory.unwrap_or(usual).min(limit).min(info.max_allocation);
+    let initial =
+        request.initial_queue_memory.unwrap_or(usual).min(growth.limit).min(info.max_allocation);
     let mut storage = scheduler.prepare(job, initial)?;
     let (width, record_bytes) =
         (scheduler.lowered.plan.width, scheduler.lowered.plan.record_bytes());
     let mut stats = SchedulerStats { workers: scheduler.workers, width, ..Default::default() };
-    let expected = if job.path == Path::Batched { scheduler.launches_needed } else { 1 };
-    let ahead = expected.min(MOST_AHEAD);
-    let mut pace = Pace { budget: FIRST_BUDGET, ahead, expected, exhausted: 0 };
+    let mut pace = Pace::new((job.path == Path::Batched).then_some(scheduler.launches_needed));
+    let mut alarm = None;
+    if request.needs_short_launches(info) {
+        pace = pace.bounded(scheduler.experience);
+        alarm = Some(Alarm::new(job.program.device())?);
+    }
 
+    let mut earlier = Progress::zeroed();
     let mut start = Instant::now();
     let (progress, queue_bytes) = loop {
         let began = start.elapsed();
-        let count = pace.launches_after(launch.number);
-        let budget = request.stress.unwrap_or(pace.budget);
-        scheduler.enqueue(&storage, Launch { budget, ..launch }, count)?;
-        launch.number += count;
+        let portion =
+            request.stress.into_iter().fold(pace.next(launch.number), Portion::with_budget);
+        launch = alarm.as_ref().map_or(launch, |alarm| alarm.set(launch));
+        launch.budget = portion.budget;
+        scheduler.enqueue(&storage, launch, portion.launches)?;
+        launch.number += portion.launches;
         let Status { mut progress, direct } =
             scheduler.status(&storage, launch.number.wrapping_mul(scheduler.workers))?;
-        let took = start.elapsed() - began;
-        tracing::trace!(launch.number, pace.budget, ?progress);
+        tracing::trace!(launch.number, portion.budget, ?progress);
+        pace.adapt(portion, &observed(start.elapsed() - began, &earlier, &progress));
+        earlier = progress;
         if progress.moved != 0 {
             return Err(Error::BuffersMoved);
         }
@@ -103,46 +84,34 @@ pub(super) fn run(scheduler: &mut Scheduler, job: &Job) -> Result<Outcome> {
             storage.pools.iter().zip(progress.pools).map(|(pool, usage)| pool.touched_bytes(usage));
         let queue_bytes =
             pools.sum::<u64>() + u64::from(progress.peak_records) * u64::from(record_bytes);
-        let (busy_workers, submissions) =
-            (progress.census & 0xffff, count + handed_over.len() as u32);
-        let (from, earlier) =
-            match (stats.slices.len() == MOST_SLICES).then(|| stats.slices.pop()).flatten() {
-                Some(last) => (last.start, last.submissions),
-                None => (began.as_secs_f64(), 0),
-            };
+        let (launches, seconds) = (wide(progress.launches), start.elapsed().as_secs_f64());
         stats.direct_launches += handed_over.len() as u64;
-        stats.slices.push(Slice {
-            start: from,
-            seconds: start.elapsed().as_secs_f64() - from,
-            submissions: earlier.saturating_add(submissions),
-            launches: wide(progress.launches),
-            busy_workers,
+        stats.record(Slice {
+            start: began.as_secs_f64(),
+            seconds: seconds - began.as_secs_f64(),
+            submissions: portion.launches + handed_over.len() as u32,
+            launches,
+            busy_workers: busy_workers(&progress),
             queue_bytes,
         });
-        if busy_workers == 0 {
+        if busy_workers(&progress) == 0 {
             break (progress, queue_bytes);
         }
-        let (launches, seconds) = (wide(progress.launches), start.elapsed().as_secs_f64());
-        request.watch.look(crate::Progress { launches, seconds, queue_bytes })?;
-        if let Some(limit) = request.timeout.filter(|&limit| start.elapsed() >= limit) {
-            return Err(Error::Timeout { limit, still_running: false });
-        }
+        request.watch.report(crate::Progress { path: job.path, launches, seconds, queue_bytes });
+        let may_go_on = || request.may_go_on(waited + start.elapsed());
+        may_go_on()?;
         if progress.direct != 0 || progress.pools.iter().any(|usage| usage.starved != 0) {
-            let growth = Growth {
-                limit,
-                max_allocation: info.max_allocation,
-                is_slow: request.stress.is_some(),
-            };
-            stats.growths += growth.refill(&mut storage.pools, &mut progress.pools)?;
+            stats.growths += growth.refill(&mut storage.pools, &mut progress.pools, &may_go_on)?;
             storage.set_progress(&Progress { direct: 0, ..progress })?;
         }
-        pace.adapt(job.path, took, &progress);
     };
     let seconds = start.elapsed().as_secs_f64();
 
     scheduler.launches_needed = progress.stop + 1;
+    scheduler.experience = pace.experience().unwrap_or(scheduler.experience);
     let keep = request.stress.is_none()
-        && storage.pools.iter().map(PoolMemory::bytes).sum::<u64>() <= KEPT_QUEUE_BYTES.min(limit);
+        && storage.pools.iter().map(PoolMemory::bytes).sum::<u64>()
+            <= KEPT_QUEUE_BYTES.min(growth.limit);
     scheduler.storage = keep.then_some(storage);
     check_events(&progress)?;
     stats.rounds = wide(progress.rounds);

@@ -7,7 +7,7 @@ mod measure;
 mod measured;
 mod picture;
 mod scenarios;
-mod staged;
+pub(crate) mod staged;
 mod subject;
 mod table;
 pub(crate) mod trace;

@@ -6,7 +6,7 @@ use clspawn_cl_sources::workloads::{Argument, Job};
 
 use super::measured::Measured;
 
-pub(super) struct Staged<'a> {
+pub(crate) struct Staged<'a> {
     program: &'a Program,
     job: &'a Job,
     /// One for each argument that is a buffer.
@@ -46,7 +46,7 @@ impl<'a> Staged<'a> {
     }
 
     /// The median of up to `most` runs on fresh buffers. The first and the last are checked.
-    pub fn repeated(
+    pub(super) fn repeated(
         &mut self,
         most: u32,
         run: impl Fn(&Self) -> Result<Measured>,
@@ -65,7 +65,8 @@ impl<'a> Staged<'a> {
         Ok((measured, self.results()?))
     }
 
-    fn refill(&mut self) -> Result<()> {
+    /// Puts back what the buffers held before the run.
+    pub fn refill(&mut self) -> Result<()> {
         for (argument, buffer) in &mut self.buffers {
             if let Argument::Buffer { initial, .. } = argument {
                 buffer.write(initial)?;
