@@ -61,6 +61,17 @@ impl<'a> GroupArgument<'a> {
     }
 }
 
+impl Given<'_> {
+    /// The caller's memory; empty for a value.
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Value(_) => &[],
+            Self::Memory { role: Role::Shared(bytes), .. } => bytes,
+            Self::Memory { role: Role::Sliced(bytes, _) | Role::Merged(bytes, _), .. } => bytes,
+        }
+    }
+}
+
 impl<T: Into<Argument<'static>>> From<T> for GroupArgument<'_> {
     fn from(value: T) -> Self {
         Self(Given::Value(value.into()))

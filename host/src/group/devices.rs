@@ -81,6 +81,11 @@ impl Device {
     }
 }
 
+/// Whether a call to the device may never return. PoCL does not say if a GPU is another machine's.
+pub(super) fn may_vanish(info: &DeviceInfo) -> bool {
+    !is_local_cpu(info) && info.platform_name.contains("Portable")
+}
+
 fn is_local_cpu(info: &DeviceInfo) -> bool {
     info.kind == DeviceKind::Cpu && !info.is_remote_cpu
 }

@@ -1,6 +1,6 @@
 //! What earlier runs of a kernel say about the next one.
 
-use super::ledger::{Account, Ledger, Standing};
+use super::ledger::{Account, Ledger};
 use super::pace::{Capacity, LEADING_SHARE};
 use crate::Path;
 use crate::range::NdRange;
@@ -18,6 +18,12 @@ pub(super) struct Setting {
     pub range: NdRange,
     pub path: Option<Path>,
     pub must_be_stoppable: bool,
+}
+
+impl Setting {
+    fn indices(&self) -> usize {
+        if self.range.items() == 0 { 0 } else { self.range.global[self.range.axis()] }
+    }
 }
 
 pub(super) struct Experience {
@@ -57,14 +63,12 @@ impl Experience {
             let (weights, is_measured) = (self.weights.clone(), self.is_measured);
             *self = Self { weights, is_measured, ..Self::new(setting, self.estimates.clone()) };
         }
-        let range = setting.range;
-        let total = if range.items() == 0 { 0 } else { range.global[range.axis()] };
+        let (range, total) = (setting.range, setting.indices());
         let mut ledger = Ledger::new(total, &self.estimates, &self.weights, self.is_measured);
         let steps = self.capacities.iter().flatten().map(|capacity| capacity.step);
         ledger.step = steps.fold(range.local.map_or(1, |local| local[range.axis()]), usize::max);
         if let Some(leader) = self.lone_leader() {
-            let others = ledger.accounts.iter_mut().enumerate().filter(|(i, _)| *i != leader);
-            others.for_each(|(_, account)| account.standing = Standing::Reserve);
+            ledger.reserve_all_but(leader);
         }
         (ledger, self.capacities.clone())
     }
@@ -76,7 +80,7 @@ impl Experience {
         for (known, account) in self.capacities.iter_mut().zip(&ledger.accounts) {
             *known = account.pace.map(|pace| pace.capacity).or(*known);
         }
-        let was_alone = ledger.accounts.iter().any(|account| account.standing == Standing::Reserve);
+        let was_alone = ledger.has_reserves();
         let best = if was_alone { self.alone.unwrap_or(seconds) } else { self.together };
         if best.max(seconds) > OTHER_WORK * best.min(seconds) {
             (self.together, self.alone, self.runs_together) = (f64::INFINITY, None, 0);
@@ -105,10 +109,16 @@ impl Experience {
     /// The device that should run the next launch by itself, because help has not paid or may not.
     fn lone_leader(&self) -> Option<usize> {
         let (leader, weight) = self.weights.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
-        let help_is_doubtful = weight / self.weights.iter().sum::<f64>() >= LEADING_SHARE
-            || self.together < SHORT_RUN_OVERHEADS * self.capacities[leader]?.overhead;
+        let (share, capacity) =
+            (weight / self.weights.iter().sum::<f64>(), self.capacities[leader]?);
+        let help_is_doubtful =
+            share >= LEADING_SHARE || self.together < SHORT_RUN_OVERHEADS * capacity.overhead;
+        let help_is_vain = share >= LEADING_SHARE
+            && self.capacities.iter().all(Option::is_some)
+            && !capacity.gains_by_leaving(self.setting.indices() as f64 * (1.0 - share));
         let goes_alone = match self.alone {
             Some(alone) => alone <= self.together,
+            None if help_is_vain => self.runs_together > 0,
             None => help_is_doubtful && self.runs_together >= RUNS_BEFORE_TRYING,
         };
         goes_alone.then_some(leader)

@@ -3,6 +3,7 @@
 //! A thread may never come back from a lost device, so it cannot borrow the caller's memory.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use clspawn_spirv::signature::{Data, Parameter, ParameterKind};
 
@@ -19,8 +20,10 @@ pub(super) enum Input {
 
 /// A buffer as it was before the run.
 pub(super) struct Original {
-    /// None if all bytes are zero.
-    pub contents: Option<Vec<u8>>,
+    /// Whether every chunk starts from zeros, so that there is nothing to copy.
+    is_zero: bool,
+    /// Made only when a device's thread may need it.
+    kept: OnceLock<Vec<u8>>,
     pub size: usize,
     pub usage: Usage,
     /// Whether the kernel's type lets it write.
@@ -66,8 +69,13 @@ impl Input {
             Role::Merged(bytes, how) => (&**bytes, Usage::Merged(*how, how.merger(parameter)?)),
         };
         let is_writable = matches!(parameter.kind, ParameterKind::Global { read_only: false, .. });
-        let contents = (!is_zero(bytes)).then(|| bytes.to_vec());
-        Ok(Self::Memory(Original { contents, size: bytes.len(), usage, is_writable, as_argument }))
+        let is_zero = matches!(usage, Usage::Merged(Merge::Sum, _)) || is_zero(bytes);
+        let (kept, size) = (OnceLock::new(), bytes.len());
+        Ok(Self::Memory(Original { is_zero, kept, size, usage, is_writable, as_argument }))
+    }
+
+    pub fn original(&self) -> Option<&Original> {
+        if let Self::Memory(original) = self { Some(original) } else { None }
     }
 
     /// Puts what the chunk of `indices` made of this argument into the caller's memory.
@@ -84,11 +92,25 @@ impl Input {
 }
 
 impl Original {
-    /// Whether `found` is what the buffer held from `start` on.
-    pub fn held(&self, start: usize, found: &[u8]) -> bool {
-        match &self.contents {
-            Some(contents) => contents[start..].starts_with(found),
-            None => is_zero(found),
+    pub fn is_kept(&self) -> bool {
+        self.is_zero || self.kept.get().is_some()
+    }
+
+    pub fn keep(&self, bytes: &[u8]) {
+        self.kept.get_or_init(|| bytes.to_vec());
+    }
+
+    /// The caller's memory if that is `lent`, or else the copy. None stands for zeros.
+    pub fn contents<'a>(&'a self, lent: Option<&'a Given>) -> Option<&'a [u8]> {
+        let kept = || self.kept.get().expect("a thread is called only when all inputs are kept");
+        (!self.is_zero).then(|| lent.map_or_else(|| &kept()[..], Given::bytes))
+    }
+
+    /// How it is sliced, if the kernel can change it.
+    pub fn written_slices(&self) -> Option<Slicing> {
+        match self.usage {
+            Usage::Sliced(slicing) if self.is_writable => Some(slicing),
+            _ => None,
         }
     }
 }
@@ -127,7 +149,7 @@ impl Slicing {
     }
 }
 
-fn is_zero(bytes: &[u8]) -> bool {
+pub(super) fn is_zero(bytes: &[u8]) -> bool {
     static ZEROS: [u8; 4096] = [0; 4096];
     bytes.chunks(ZEROS.len()).all(|chunk| ZEROS.starts_with(chunk))
 }

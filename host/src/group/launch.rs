@@ -1,22 +1,19 @@
-//! Describing a launch on a group, and gathering its chunks.
+//! Describing a launch on a group.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
 
 use super::experience::{Experience, Setting};
+use super::gather::Gathering;
 use super::input::Input;
 use super::replica::Request;
-use super::run::{News, Run};
-use super::{Contribution, GroupArgument, GroupProgram, GroupReport, Merge};
+use super::run::Run;
+use super::{GroupArgument, GroupProgram, GroupReport, Merge};
 use crate::cache::lock;
 use crate::launch::check_argument_count;
 use crate::range::NdRange;
-use crate::{Error, Launch, Path, Progress, Range, Result};
-
-/// How often the devices are asked whether they are still there, and the caller is told of progress.
-const ROLL_CALL: Duration = Duration::from_millis(50);
+use crate::{Error, Launch, Range, Result};
 
 /// A launch of one kernel on a group. Nothing is checked or done until [`run`](Self::run).
 #[must_use = "nothing is launched until `run` is called"]
@@ -88,7 +85,8 @@ impl<'a> GroupLaunch<'a> {
         let is_first = !experience.has_run();
         let run = Underway(Arc::new(Run::new(request, experience.plan(setting), is_first)));
         drop(known);
-        self.gather(&run.0, setting, progress)
+        let watch = self.template.watch;
+        Gathering::new(self.program, &run.0, setting, watch, &mut self.arguments).finish(progress)
     }
 
     fn request(&self, global: Range) -> Result<(Request, Setting)> {
@@ -107,87 +105,5 @@ impl<'a> GroupLaunch<'a> {
         let request =
             Request { kernel: kernel.name.clone(), inputs, options, is_cancellable, global };
         Ok((request, Setting { range, path: options.path, must_be_stoppable }))
-    }
-
-    /// Hands the run to the devices, and their results to the caller.
-    fn gather(
-        &mut self,
-        run: &Arc<Run>,
-        setting: Setting,
-        mut progress: impl FnMut(&GroupReport),
-    ) -> Result<GroupReport> {
-        let (program, range, options) = (self.program, setting.range, run.request.options);
-        let items_per_index = range.items() / range.global[range.axis()].max(1);
-        let devices = program.devices.iter().map(Contribution::new).collect();
-        let mut report = GroupReport { devices, seconds: 0.0 };
-        roll_call(program, run);
-        for (position, worker) in program.workers.iter().enumerate() {
-            match worker {
-                Ok(worker) => worker.give(run).unwrap_or_else(|error| run.fail(position, error)),
-                Err(reason) => {
-                    report.devices[position].failure = Some(reason.clone());
-                    run.leave_out(position);
-                }
-            }
-        }
-        let (mut first_error, mut last_roll_call) = (None, Instant::now());
-        loop {
-            let mut state = run.await_news(ROLL_CALL);
-            let (news, elapsed) = (std::mem::take(&mut state.news), state.elapsed());
-            let is_done = elapsed.is_some() && state.ledger.is_done();
-            let is_hopeless = state.ledger.working().next().is_none();
-            report.seconds = elapsed.unwrap_or_default().as_secs_f64();
-            if is_done && let Some(known) = lock(&program.experience).get_mut(&run.request.kernel) {
-                known.learn(setting, &state.ledger, report.seconds);
-            }
-            drop(state);
-
-            for news in news {
-                match news {
-                    News::Chunk { device, indices, output } => {
-                        for (position, result) in &output.results {
-                            let argument = &mut self.arguments[*position].0;
-                            run.request.inputs[*position].deliver(
-                                argument,
-                                &indices,
-                                result.bytes(),
-                            );
-                        }
-                        report.devices[device].add(indices.len() * items_per_index, output.report);
-                        progress(&report);
-                    }
-                    News::Failure { device, error } => {
-                        tracing::warn!(device = report.devices[device].device, %error, "dropped out");
-                        report.devices[device].failure = Some(error.to_string());
-                        first_error.get_or_insert(error);
-                    }
-                }
-            }
-            if is_done {
-                return Ok(report);
-            }
-            if is_hopeless {
-                return Err(first_error.unwrap_or(Error::NoDevice));
-            }
-            if let Some(limit) = options.timeout.filter(|&limit| elapsed >= Some(limit)) {
-                let still_running = options.path == Some(Path::Native);
-                return Err(Error::Timeout { limit, still_running });
-            }
-            if last_roll_call.elapsed() >= ROLL_CALL {
-                let (launches, seconds) = (report.launches(), report.seconds);
-                self.template.watch.look(Progress { launches, seconds, ..Progress::default() })?;
-                roll_call(program, run);
-                last_roll_call = Instant::now();
-            }
-        }
-    }
-}
-
-/// PoCL-Remote fails no call when a server goes: it only marks the device as not available.
-fn roll_call(program: &GroupProgram, run: &Run) {
-    for (position, device) in program.devices.iter().enumerate() {
-        if !device.0.id.is_available() {
-            run.fail(position, Error::DeviceLost { device: device.to_string() });
-        }
     }
 }

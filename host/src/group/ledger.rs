@@ -77,12 +77,37 @@ impl Ledger {
 
     /// Lets a device claim chunks. False if cuts have been made that would split its work-groups.
     pub fn join(&mut self, device: usize, capacity: Capacity) -> bool {
-        if self.unclaimed_indices() == self.total {
-            self.step = self.step.max(capacity.step);
-        }
-        let fits = self.step.is_multiple_of(capacity.step);
+        let step = self.step.max(capacity.step);
+        let is_whole = |cut: usize| cut.is_multiple_of(step) || cut == self.total;
+        let open = || self.unclaimed.iter().chain(self.held().map(|(indices, _)| indices));
+        let fits = [self.step, capacity.step].into_iter().all(|each| step.is_multiple_of(each))
+            && open().flat_map(|indices| [indices.start, indices.end]).all(is_whole);
+        self.step = if fits { step } else { self.step };
         self.accounts[device].pace = fits.then(|| Pace::new(capacity));
         fits
+    }
+
+    /// The device that is expected to do most of the work, if there is one.
+    pub fn leader(&self) -> Option<usize> {
+        (0..self.accounts.len())
+            .find(|&device| self.is_working(device) && self.expected_share(device) >= LEADING_SHARE)
+    }
+
+    /// Leaves the others out, unless `device` fails.
+    pub fn reserve_all_but(&mut self, device: usize) {
+        for (other, account) in self.accounts.iter_mut().enumerate() {
+            if other != device && account.standing == Standing::Working {
+                account.standing = Standing::Reserve;
+            }
+        }
+    }
+
+    pub fn is_working(&self, device: usize) -> bool {
+        self.accounts[device].standing == Standing::Working
+    }
+
+    pub fn has_reserves(&self) -> bool {
+        self.accounts.iter().any(|account| account.standing == Standing::Reserve)
     }
 
     pub fn claim(&mut self, device: usize, now: f64) -> Claim {
@@ -171,13 +196,12 @@ impl Ledger {
     }
 
     /// The only device, or a leader that the range is too small to share with, or may be.
-    fn lone_device(&self, now: f64) -> Option<usize> {
-        self.accounts.iter().enumerate().position(|(device, account)| {
-            let share = self.expected_share(device);
-            let declines_help = account.pace.map_or(now < UNKNOWN_SECONDS, |pace| {
-                self.working().count() == 1 || !pace.wants_help(self.total as f64, share)
-            });
-            account.standing == Standing::Working && share >= LEADING_SHARE && declines_help
+    pub fn lone_device(&self, now: f64) -> Option<usize> {
+        self.leader().filter(|&device| {
+            self.accounts[device].pace.map_or(now < UNKNOWN_SECONDS, |pace| {
+                self.working().count() == 1
+                    || !pace.capacity.wants_help(self.total as f64, self.expected_share(device))
+            })
         })
     }
 
@@ -208,7 +232,7 @@ impl Ledger {
             let size = indices.len() as f64;
             let needed = match pace.speed() {
                 Some(speed) => pace.capacity.overhead + size / speed,
-                None if size <= pace.least().max(self.step as f64) => UNKNOWN_SECONDS,
+                None if size <= pace.capacity.least().max(self.step as f64) => UNKNOWN_SECONDS,
                 None => return None,
             };
             let holders = self.held().filter(|(other, _)| other == indices);

@@ -1,14 +1,17 @@
 //! One launch spread over several devices.
 //!
-//! The caller's thread ([`launch`]) copies the arguments ([`input`]) and hands a [`run`] to a thread
-//! for each device ([`program`]). Those claim chunks from the [`ledger`], run them on a [`replica`]
-//! of the arguments, and send the results back. Only the caller's thread touches the caller's memory.
+//! A [`launch`] becomes a [`run`], whose devices claim chunks from the [`ledger`] and run them on a
+//! [`replica`] of the arguments. The caller's thread ([`gather`]) puts the results together, and
+//! itself drives the [`leader`], if there is one. Every other device has a thread ([`program`]),
+//! which works from a copy of the caller's memory ([`input`]).
 
 mod argument;
 mod devices;
 mod experience;
+mod gather;
 mod input;
 mod launch;
+mod leader;
 mod ledger;
 mod merge;
 mod pace;

@@ -34,6 +34,25 @@ pub(super) struct Capacity {
     pub overhead: f64,
 }
 
+impl Capacity {
+    /// The smallest chunk that keeps the device busy.
+    pub fn least(&self) -> f64 {
+        LEAST_WAVES * self.wave
+    }
+
+    /// Whether a leader gains by leaving so many indices to others. It may have to come back twice,
+    /// for their scraps and for a chunk that they are slow with, and each time takes as long as a
+    /// wave of the slowest work-items.
+    pub fn gains_by_leaving(&self, indices: f64) -> bool {
+        indices >= 2.0 * self.least()
+    }
+
+    /// Whether a leader with this `share` of the speed should risk leaving any of `total` to others.
+    pub fn wants_help(&self, total: f64, share: f64) -> bool {
+        self.gains_by_leaving(total * (1.0 - share).max(AFFORDABLE))
+    }
+}
+
 /// One device's progress in one run.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pace {
@@ -77,19 +96,6 @@ impl Pace {
         self.last.map(|_| (self.weighted_logarithms / self.seconds).exp())
     }
 
-    /// The smallest chunk that keeps the device busy.
-    pub fn least(&self) -> f64 {
-        LEAST_WAVES * self.capacity.wave
-    }
-
-    /// Whether a leader with this `share` of the speed should leave any of `total` to others. It may
-    /// have to come back twice, for their scraps and for a chunk that they are slow with, and each
-    /// time takes as long as a wave of the slowest work-items.
-    pub fn wants_help(&self, total: f64, share: f64) -> bool {
-        let at_stake = (total * (1.0 - share)).max(total * AFFORDABLE);
-        at_stake >= 2.0 * self.least()
-    }
-
     pub fn next_size(&self, now: &Situation) -> f64 {
         // This goes by the expectation, since cheap indices make any device look fast for a while.
         let help = 1.0 - now.expected_share;
@@ -107,12 +113,12 @@ impl Pace {
             Some((_, speed)) if left / speed < LEAST_OVERHEADS * self.capacity.overhead => {
                 return now.unclaimed;
             }
-            Some(_) if now.unclaimed <= self.least() => return now.unclaimed,
+            Some(_) if now.unclaimed <= self.capacity.least() => return now.unclaimed,
             None if !now.is_experienced => now.total * TRIAL,
             _ => now.unclaimed * now.share * now.share,
         };
         let due = now.unclaimed - left;
-        if cautious.min(due - cautious) >= self.least() { cautious } else { due }
+        if cautious.min(due - cautious) >= self.capacity.least() { cautious } else { due }
     }
 
     fn size_for_peer(&self, now: &Situation) -> f64 {
@@ -120,7 +126,7 @@ impl Pace {
         let due = now.total * now.share.max(now.expected_share);
         let chunks =
             (OVERHEAD_BUDGET / self.capacity.overhead).clamp(LEAST_CHUNKS / 4.0, LEAST_CHUNKS);
-        let least = self.least().min(due / LEAST_WAVES);
+        let least = self.capacity.least().min(due / LEAST_WAVES);
         let Some((size, speed)) = self.last else { return least };
         let wanted = (speed * now.elapsed * SHARE_OF_TIME).min(now.unfinished * now.share / 2.0);
         let worthwhile = speed * LEAST_OVERHEADS * self.capacity.overhead;

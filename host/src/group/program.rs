@@ -31,7 +31,7 @@ pub struct GroupProgram {
 pub(super) struct Worker {
     runs: mpsc::Sender<Weak<Run>>,
     thread: JoinHandle<()>,
-    program: Arc<Program>,
+    pub program: Arc<Program>,
 }
 
 impl DeviceGroup {

@@ -1,12 +1,12 @@
 //! One device's copy of a run's arguments, and the chunks that it runs with them.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::Merge;
-use super::input::{Input, Original, Usage};
+use super::argument::{Given, Role};
+use super::input::{Input, Original, Usage, is_zero};
 use super::pace::Capacity;
+use super::{GroupArgument, Merge};
 use crate::launch::Options;
 use crate::part::{Part, Shape};
 use crate::watch::Watch;
@@ -31,6 +31,14 @@ pub(super) struct Request {
     pub global: crate::Range,
 }
 
+impl Request {
+    /// The buffers, with their positions among the arguments.
+    pub fn originals(&self) -> impl Iterator<Item = (usize, &Original)> {
+        let inputs = self.inputs.iter().enumerate();
+        inputs.filter_map(|(position, input)| Some((position, input.original()?)))
+    }
+}
+
 /// What a chunk made.
 pub(super) struct Output {
     pub report: Report,
@@ -47,37 +55,47 @@ impl Own {
     }
 }
 
+/// How a chunk is run.
+#[derive(Clone, Copy)]
+pub(super) struct Terms<'a> {
+    pub watch: Watch<'a>,
+    pub timeout: Option<Duration>,
+    /// The caller's memory, on the caller's thread. Inputs are then taken from there, and slices of
+    /// results stay on the device for [`Replica::fetch`].
+    pub lent: Option<&'a [GroupArgument<'a>]>,
+}
+
+impl<'a> Terms<'a> {
+    fn contents(self, position: usize, original: &'a Original) -> Option<&'a [u8]> {
+        original.contents(self.lent.map(|arguments| &arguments[position].0))
+    }
+}
+
 pub(super) struct Replica<'a> {
     program: &'a Program,
     request: &'a Request,
     /// With the position of the argument.
     copies: Vec<(usize, &'a Original, Buffer<u8>)>,
-    unwanted: &'a AtomicBool,
 }
 
 impl<'a> Replica<'a> {
-    pub fn new(
-        program: &'a Program,
-        request: &'a Request,
-        unwanted: &'a AtomicBool,
-    ) -> Result<Self> {
+    pub fn new(program: &'a Program, request: &'a Request, terms: Terms) -> Result<Self> {
         let mut copies = Vec::new();
-        for (position, input) in request.inputs.iter().enumerate() {
-            let Input::Memory(original) = input else { continue };
+        for (position, original) in request.originals() {
             let copy = program.device().allocate(original.size)?;
             if matches!(original.usage, Usage::Shared | Usage::Merged(Merge::Min | Merge::Max, _)) {
-                restore(&copy, original.contents.as_deref(), 0..original.size)?;
+                restore(&copy, terms.contents(position, original), 0..original.size)?;
             }
             copies.push((position, original, copy));
         }
-        Ok(Self { program, request, copies, unwanted })
+        Ok(Self { program, request, copies })
     }
 
     /// Builds the kernel and times an empty chunk.
-    pub fn prepare(&self) -> Result<Capacity> {
+    pub fn prepare(&self, terms: Terms) -> Result<Capacity> {
         let time_nothing = || {
             let start = Instant::now();
-            self.run_chunk(&(0..0)).map(|ended| (ended, start.elapsed().as_secs_f64()))
+            self.run_chunk(&(0..0), terms).map(|ended| (ended, start.elapsed().as_secs_f64()))
         };
         let ((Output { report, .. }, shape), mut overhead) = time_nothing()?;
         if overhead > BUILDING_SECONDS {
@@ -98,25 +116,40 @@ impl<'a> Replica<'a> {
         Ok(Capacity { step: shape.step, wave, overhead })
     }
 
-    pub fn run(&self, indices: &Range<usize>) -> Result<Output> {
-        self.run_chunk(indices).map(|(output, _)| output)
+    pub fn run(&self, indices: &Range<usize>, terms: Terms) -> Result<Output> {
+        self.run_chunk(indices, terms).map(|(output, _)| output)
     }
 
-    fn run_chunk(&self, indices: &Range<usize>) -> Result<(Output, Shape)> {
-        for (_, original, copy) in &self.copies {
+    /// Reads the slices of a chunk that has run on lent memory straight into that.
+    pub fn fetch(&self, indices: &Range<usize>, arguments: &mut [GroupArgument]) -> Result<()> {
+        for (position, original, copy) in &self.copies {
+            if let Some(slicing) = original.written_slices()
+                && let Given::Memory { role: Role::Sliced(all, _), .. } =
+                    &mut arguments[*position].0
+            {
+                let own = slicing.bytes(indices);
+                copy.memory.read(own.start, &mut all[own])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_chunk(&self, indices: &Range<usize>, terms: Terms) -> Result<(Output, Shape)> {
+        for &(position, original, ref copy) in &self.copies {
             match original.usage {
                 Usage::Sliced(slicing) => {
                     let bytes = guarded(slicing.bytes(indices), original);
-                    restore(copy, original.contents.as_deref(), bytes)?;
+                    restore(copy, terms.contents(position, original), bytes)?;
                 }
                 Usage::Merged(Merge::Sum, _) => restore(copy, None, 0..original.size)?,
                 // A least or greatest value does no harm when it is merged again.
                 Usage::Shared | Usage::Merged(..) => {}
             }
         }
-        let (report, shape) = self.launch(indices)?;
+        let (report, shape) = self.launch(indices, terms)?;
         let mut results = Vec::new();
-        for (position, original, copy) in self.copies.iter().filter(|copy| copy.1.is_writable) {
+        for &(position, original, ref copy) in self.copies.iter().filter(|copy| copy.1.is_writable)
+        {
             let (own, broken_role) = match original.usage {
                 Usage::Shared => (0..0, "is shared input, but the kernel wrote to it"),
                 Usage::Sliced(slicing) => {
@@ -124,30 +157,39 @@ impl<'a> Replica<'a> {
                 }
                 Usage::Merged(..) => (0..original.size, ""),
             };
-            let bytes = read_own(copy, original, own)?;
-            results.push((*position, bytes.ok_or_else(|| self.misused(*position, broken_role))?));
+            let wide = guarded(own.clone(), original);
+            let contents = terms.contents(position, original);
+            let are_intact = |before: &[u8], after: &[u8]| {
+                held(contents, wide.start, before) && held(contents, own.end, after)
+            };
+            let keeps_role = if terms.lent.is_some() && original.written_slices().is_some() {
+                are_intact(&read(copy, wide.start..own.start)?, &read(copy, own.end..wide.end)?)
+            } else {
+                // One read, since each is a round trip to a distant device.
+                let bytes = read(copy, wide.clone())?;
+                let inner = own.start - wide.start..own.end - wide.start;
+                let keeps_role = are_intact(&bytes[..inner.start], &bytes[inner.end..]);
+                results.push((position, Own(bytes, inner)));
+                keeps_role
+            };
+            if !keeps_role {
+                let kernel = self.program.signature(&self.request.kernel)?;
+                return Err(Error::argument(kernel, position, broken_role.to_owned()));
+            }
         }
         Ok((Output { report, results }, shape))
     }
 
-    fn launch(&self, indices: &Range<usize>) -> Result<(Report, Shape)> {
-        let Request { kernel, inputs, options, is_cancellable, global } = self.request;
+    fn launch(&self, indices: &Range<usize>, terms: Terms) -> Result<(Report, Shape)> {
+        let Request { kernel, inputs, options, global, .. } = self.request;
         let mut copies = self.copies.iter().map(|(_, original, copy)| (original.as_argument)(copy));
         let arguments = inputs.iter().filter_map(|input| match input {
             Input::Value(value) => Some(value.clone()),
             Input::Memory(_) => copies.next(),
         });
         let mut launch = arguments.fold(Launch::new(self.program, kernel), Launch::arg);
-        launch.options = *options;
-        let watch = Watch { is_cancellable: *is_cancellable, ..Watch::giving_up_on(self.unwanted) };
-        launch.run_part(*global, Part::new(indices), watch)
-    }
-
-    fn misused(&self, position: usize, problem: &str) -> Error {
-        match self.program.signature(&self.request.kernel) {
-            Ok(kernel) => Error::argument(kernel, position, problem.to_owned()),
-            Err(error) => error,
-        }
+        launch.options = Options { timeout: terms.timeout, ..*options };
+        launch.run_part(*global, Part::new(indices), terms.watch)
     }
 }
 
@@ -163,13 +205,12 @@ fn restore(copy: &Buffer<u8>, contents: Option<&[u8]>, bytes: Range<usize>) -> R
     }
 }
 
-/// The bytes `own` of `copy`; none if those around them have changed.
-fn read_own(copy: &Buffer<u8>, original: &Original, own: Range<usize>) -> Result<Option<Own>> {
-    let wide = guarded(own.clone(), original);
-    let mut bytes = vec![0; wide.len()];
-    copy.memory.read(wide.start, &mut bytes)?;
-    let (before, after) = (own.start - wide.start, own.end - wide.start);
-    let is_intact =
-        original.held(wide.start, &bytes[..before]) && original.held(own.end, &bytes[after..]);
-    Ok(is_intact.then_some(Own(bytes, before..after)))
+fn read(copy: &Buffer<u8>, bytes: Range<usize>) -> Result<Vec<u8>> {
+    let mut found = vec![0; bytes.len()];
+    copy.memory.read(bytes.start, &mut found).map(|()| found)
+}
+
+/// Whether `found` is what `contents`, or zeros, have from `start` on.
+fn held(contents: Option<&[u8]>, start: usize, found: &[u8]) -> bool {
+    contents.map_or_else(|| is_zero(found), |contents| contents[start..].starts_with(found))
 }

@@ -7,21 +7,22 @@ use std::time::{Duration, Instant};
 
 use super::ledger::{Claim, Ledger, Standing};
 use super::pace::Capacity;
-use super::replica::{Output, Replica, Request};
+use super::replica::{Output, Replica, Request, Terms};
 use crate::cache::lock;
+use crate::watch::Watch;
 use crate::{Error, Program, Result};
 
-/// A first run waits so long for the other devices' builds after the first has ended.
+/// A first run with no leader waits so long for the other builds after the first has ended.
 const BUILD_PATIENCE: Duration = Duration::from_secs(30);
 
 pub(super) struct Run {
     pub request: Request,
     /// What each device knows from an earlier run.
-    capacities: Vec<Option<Capacity>>,
+    pub capacities: Vec<Option<Capacity>>,
     /// Later runs start with the first device that is ready.
     is_first: bool,
     /// For each device, whether its chunk is no longer wanted. Changed only under the lock.
-    unwanted: Vec<AtomicBool>,
+    pub unwanted: Vec<AtomicBool>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -46,6 +47,16 @@ impl State {
         self.start.map(|start| start.elapsed())
     }
 
+    pub fn needs(&self, device: usize) -> bool {
+        !self.is_over && self.ledger.is_working(device)
+    }
+
+    /// The time from now to a moment of the run, if there is one.
+    fn until(&self, moment: Option<f64>) -> Duration {
+        let left = |moment: f64| Duration::try_from_secs_f64((moment - self.now()).max(0.0)).ok();
+        moment.and_then(left).unwrap_or(Duration::MAX)
+    }
+
     fn now(&self) -> f64 {
         self.elapsed().unwrap_or_default().as_secs_f64()
     }
@@ -66,14 +77,16 @@ impl Run {
 
     /// Runs chunks on `device` until the run is over, or the device fails.
     pub fn serve(&self, device: usize, program: &Program) -> Result<()> {
-        if !self.is_needed(device) {
+        if !self.state().needs(device) {
             return Ok(());
         }
-        let replica = Replica::new(program, &self.request, &self.unwanted[device])?;
-        let capacity = self.capacities[device].map_or_else(|| replica.prepare(), Ok)?;
-        self.join(device, capacity)?;
-        while let Some(indices) = self.claim(device) {
-            match replica.run(&indices) {
+        let Request { is_cancellable, options, .. } = self.request;
+        let watch = Watch { is_cancellable, ..Watch::giving_up_on(&self.unwanted[device]) };
+        let terms = Terms { watch, timeout: options.timeout, lent: None };
+        let replica = Replica::new(program, &self.request, terms)?;
+        self.join(device, self.capacities[device].map_or_else(|| replica.prepare(terms), Ok)?)?;
+        while let Some(indices) = self.await_chunk(device) {
+            match replica.run(&indices, terms) {
                 Err(Error::Cancelled) => {}
                 output => self.finish(device, output?),
             }
@@ -81,9 +94,38 @@ impl Run {
         Ok(())
     }
 
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    /// Starts the run with `leader`, which waits for no other device, and may do without them.
+    pub fn start_with(&self, leader: usize, capacity: Capacity) -> Result<()> {
+        self.join(leader, capacity)?;
+        let mut state = self.state();
+        if state.ledger.lone_device(0.0) == Some(leader) {
+            state.ledger.reserve_all_but(leader);
+        }
+        state.start.get_or_insert_with(Instant::now);
+        Ok(())
+    }
+
+    /// A chunk for `device`, or else how long there will be none unless something happens.
+    pub fn claim(&self, state: &mut State, device: usize) -> Result<Range<usize>, Duration> {
+        let now = state.now();
+        match state.start.map_or(Claim::Wait(None), |_| state.ledger.claim(device, now)) {
+            Claim::Chunk(indices) => {
+                self.unwanted[device].store(false, Ordering::Relaxed);
+                // An idle device may want to repeat this chunk if it drags on.
+                self.changed.notify_all();
+                Ok(indices)
+            }
+            Claim::Wait(moment) => Err(state.until(moment)),
+        }
+    }
+
     /// Takes a device out of the run, and frees its chunk for the others.
     pub fn fail(&self, device: usize, error: Error) {
-        let mut state = lock(&self.state);
+        let mut state = self.state();
         if state.ledger.accounts[device].standing != Standing::Failed {
             state.ledger.fail(device);
             state.news.push(News::Failure { device, error });
@@ -95,7 +137,7 @@ impl Run {
 
     /// Takes out a device that cannot run the program at all.
     pub fn leave_out(&self, device: usize) {
-        let mut state = lock(&self.state);
+        let mut state = self.state();
         state.ledger.fail(device);
         self.start_if_ready(&mut state);
         self.changed.notify_all();
@@ -106,7 +148,7 @@ impl Run {
         let is_quiet = |state: &mut State| {
             state.news.is_empty() && !(state.start.is_some() && state.ledger.is_done())
         };
-        let waited = self.changed.wait_timeout_while(lock(&self.state), limit, is_quiet);
+        let waited = self.changed.wait_timeout_while(self.state(), limit, is_quiet);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
         self.start_if_ready(&mut state);
         state
@@ -114,22 +156,14 @@ impl Run {
 
     /// Lets every device go. One that is in mid-chunk gives it up when it can.
     pub fn end(&self) {
-        let mut state = lock(&self.state);
+        let mut state = self.state();
         state.is_over = true;
         self.unwanted.iter().for_each(|unwanted| unwanted.store(true, Ordering::Relaxed));
         self.changed.notify_all();
     }
 
-    fn is_needed(&self, device: usize) -> bool {
-        let standing = |state: &State| state.ledger.accounts[device].standing;
-        let in_reserve = |state: &mut State| !state.is_over && standing(state) == Standing::Reserve;
-        let state = self.changed.wait_while(lock(&self.state), in_reserve);
-        let state = state.unwrap_or_else(PoisonError::into_inner);
-        !state.is_over && standing(&state) == Standing::Working
-    }
-
     fn join(&self, device: usize, capacity: Capacity) -> Result<()> {
-        let mut state = lock(&self.state);
+        let mut state = self.state();
         if !state.ledger.join(device, capacity) {
             let problem = "the range is being cut through its work-groups; give a local size";
             return Err(Error::Size(problem.to_owned()));
@@ -148,29 +182,21 @@ impl Run {
         }
     }
 
-    fn claim(&self, device: usize) -> Option<Range<usize>> {
-        let mut state = lock(&self.state);
-        while !state.is_over && state.ledger.accounts[device].standing == Standing::Working {
-            let now = state.now();
-            let claim = state.start.map_or(Claim::Wait(None), |_| state.ledger.claim(device, now));
-            let until = match claim {
-                Claim::Chunk(indices) => {
-                    self.unwanted[device].store(false, Ordering::Relaxed);
-                    // An idle device may want to repeat this chunk if it drags on.
-                    self.changed.notify_all();
-                    return Some(indices);
-                }
-                Claim::Wait(until) => until.unwrap_or(f64::INFINITY),
+    fn await_chunk(&self, device: usize) -> Option<Range<usize>> {
+        let mut state = self.state();
+        while state.needs(device) {
+            let limit = match self.claim(&mut state, device) {
+                Ok(indices) => return Some(indices),
+                Err(limit) => limit,
             };
-            let limit = Duration::try_from_secs_f64(until - now).unwrap_or(Duration::MAX);
             state =
                 self.changed.wait_timeout(state, limit).unwrap_or_else(PoisonError::into_inner).0;
         }
         None
     }
 
-    fn finish(&self, device: usize, output: Output) {
-        let mut state = lock(&self.state);
+    pub fn finish(&self, device: usize, output: Output) {
+        let mut state = self.state();
         let now = state.now();
         let Some(credit) = state.ledger.finish(device, now) else { return };
         credit

@@ -2,13 +2,13 @@
 //!
 //! Every contender is timed from the host's memory to the host's memory.
 
-use std::ops::Range;
 use std::thread;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use clspawn::{Device, DeviceGroup, DeviceKind, Program};
 use clspawn_spirv::prebuilt;
+use opencl3::types::CL_BLOCKING;
 
 use super::{Contender, Scenario, Trial, check_each, pair};
 use crate::compare::measured::Measured;
@@ -62,12 +62,8 @@ impl Work {
         Ok(Self { items, rounds: (1..=blocks).map(rounds).collect() })
     }
 
-    /// Times `run`, which leaves the states in the memory that it gets or replaces, and checks them.
-    fn measure(
-        &self,
-        trial: &Trial,
-        run: impl Fn(&mut Vec<u32>) -> Result<()>,
-    ) -> Result<Measured> {
+    /// Times `run`, which leaves the states in the memory that it gets, and checks them.
+    fn measure(&self, trial: &Trial, run: impl Fn(&mut [u32]) -> Result<()>) -> Result<Measured> {
         let mut states = vec![0; self.items];
         // This run builds the kernels.
         run(&mut states)?;
@@ -82,13 +78,19 @@ impl Work {
         Ok(measured)
     }
 
-    /// The states of `ids`, from an ordinary launch.
-    fn run_plainly(&self, program: &Program, ids: Range<usize>) -> Result<Vec<u32>> {
+    /// Reads the states from `first` on straight into `into`, after an ordinary launch.
+    fn run_plainly(&self, program: &Program, first: usize, into: &mut [u32]) -> Result<()> {
         let device = program.device();
-        let (states, rounds) = (device.zeros::<u32>(ids.end)?, device.buffer(&self.rounds)?);
+        let states = device.zeros::<u32>(first + into.len())?;
+        let rounds = device.buffer(&self.rounds)?;
         let launch = program.kernel("advance")?.arg(&states).arg(&rounds).arg(FACTOR);
-        launch.offset(ids.start).run(ids.len())?;
-        Ok(states.read()?)
+        launch.offset(first).run(into.len())?;
+        let ((_, queue), offset) = (device.to_opencl3()?, first * size_of::<u32>());
+        // SAFETY: the call blocks, and the driver checks the length.
+        unsafe {
+            queue.enqueue_read_buffer(&states.to_opencl3()?, CL_BLOCKING, offset, into, &[])
+        }?;
+        Ok(())
     }
 }
 
@@ -126,19 +128,18 @@ fn in_equal_parts(trial: &Trial) -> Result<Measured> {
     let (first, second) = (load(&group.devices()[0])?, load(&group.devices()[1])?);
     let half = work.items / 2;
     work.measure(trial, |states| {
+        let (front, back) = states.split_at_mut(half);
         thread::scope(|scope| {
-            let front = scope.spawn(|| work.run_plainly(&second, 0..half));
-            *states = work.run_plainly(&first, half..work.items)?;
-            states[..half]
-                .copy_from_slice(&front.join().map_err(|_| anyhow!("a thread panicked"))??);
-            Ok(())
+            let front = scope.spawn(|| work.run_plainly(&second, 0, front));
+            work.run_plainly(&first, half, back)?;
+            front.join().map_err(|_| anyhow!("a thread panicked"))?
         })
     })
 }
 
 fn alone(trial: &Trial, device: &Device) -> Result<Measured> {
     let (work, program) = (Work::new(trial.size)?, load(device)?);
-    work.measure(trial, |states| work.run_plainly(&program, 0..work.items).map(|all| *states = all))
+    work.measure(trial, |states| work.run_plainly(&program, 0, states))
 }
 
 /// Each device runs all of the work alone. The time is what their speeds would give in sum.
