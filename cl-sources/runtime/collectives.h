@@ -9,8 +9,9 @@ local uchar* clspawn_arena(void) {
 
 // This group's words, one for each item.
 static ulong* exchange(void) {
-  if (clspawn_setting(Setting_Direct)) return (local ulong*)(clspawn_arena() + clspawn_setting(Setting_ArenaBytes));
-  return AREA(ulong, Exchange) + (ITEM->slot - ITEM->local_linear_id);
+  uint first = ITEM->slot - ITEM->local_linear_id;
+  if (!clspawn_setting(Setting_ExchangeBytes)) return AREA(ulong, Exchange) + first;
+  return (local ulong*)(clspawn_arena_start() + clspawn_setting(Setting_ArenaBytes)) + first;
 }
 
 #define COMBINE(a, b) (how == Combine_Add ? (a) + (b) : (how == Combine_Min) == ((b) < (a)) ? (b) : (a))

@@ -12,6 +12,8 @@
 #define CREW_SIZE (WORKER->join >> 10 & 0x3ff)
 #define CREW_SEAT (WORKER->join & 0x3ff)
 
+#define MOST_CREW (MAX_RECEIVERS + 1)
+
 // A tally has ten bits for arrivals, then twelve for children (2 unless offered), then the offerer.
 #define TALLY_CHILD (1u << 10)
 #define TALLY_OFFERER_SHIFT 22
@@ -33,7 +35,7 @@ static global uint4* held_record(void) {
 }
 
 // A crew's pieces are not split again, so they must be short.
-static bool suits_crew(uint task, uint slots, uint members) { return slots / 2 / grain_of(task) < members; }
+static bool suits_crew(uint task, uint slots, uint members) { return slots / 8 / grain_of(task) < members; }
 
 // Lane 0 of the leader.
 static void open_meeting(uint members) {
@@ -76,7 +78,7 @@ static bool meet_crew(void) {
   uint tally = 0;
   if (LANE == 0) {
     if (worker->phase == Phase_Deferring) arrive_at_meeting();
-    tally = await_tally();
+    if (PERSISTENT || worker->phase != Phase_Deferring) tally = await_tally();
   }
   worker->phase = Phase_Meeting;
   tally = from_first_lane(tally);

@@ -17,7 +17,10 @@
 #define ARMS 0x80000000u       // In a record's owner: the launch in that cell may now start.
 #define OWN 0x40000000u        // In `Share.closes`: the record is the event's own launch.
 
-enum { Settle_Arm, Settle_Wake, Settle_Free };
+enum { Settle_Arm, Settle_Wake, Settle_Free, Settle_Complete, Settle_Fail };
+
+// The ancestors that one step completes. A slice can end only between steps.
+#define MOST_CLIMBS 256
 
 typedef struct {
   uint next, settle;  // In a lane's list. In a link: the next link, and the launch that waits.
@@ -114,9 +117,12 @@ static void write_profile(global Cell* cell, global ulong* to) {
   to[1] = clspawn_clock() - cell->started + 1;
 }
 
-// Lane. One record of this event has ended; completion may run up through its ancestors.
-static void count_off(uint index, bool failed) {
-  while (index && count_down(&cell_at(index)->pending, failed, &failed)) {
+// Lane. One record of this event has ended, and may have been counted already as its last.
+// Completion may run up through its ancestors.
+static void count_off(uint index, bool failed, bool was_last) {
+  ROLLED for (uint climbs = 0; index && (was_last || count_down(&cell_at(index)->pending, failed, &failed)); climbs++) {
+    if (climbs == MOST_CLIMBS) return settle_later(index, failed ? Settle_Fail : Settle_Complete);
+    was_last = false;
     global Cell* cell = cell_at(index);
     uint parent = cell->parent;
     if (PROFILES && cell->profile) write_profile(cell, cell->profile);
@@ -170,7 +176,7 @@ static void meet(uint waiter, bool failed) {
   uint task = record_in(waiter)->s0;
   if (failed) {
     if ((task & TASK_INDEX_MASK) != TASK_NOTHING) atomic_inc(&PROGRESS->cancelled);
-    return count_off(waiter, true);
+    return count_off(waiter, true, false);
   }
   push_copy(record_in(waiter));
   if (!(task & TASK_OWNS_EVENT)) drop_reference(waiter);
@@ -187,6 +193,7 @@ static void settle_step(void) {
   else
     STATE->lane.ready = read_own(&cell->next);
   if (how == Settle_Free) return pool_give(Pool_Cells, index);
+  if (how >= Settle_Complete) return count_off(index, how == Settle_Fail, true);
 
   uint waiter = index;
   bool failed = false;
@@ -208,7 +215,7 @@ static void close_record(uint closes) {
   if (!PRIVATE_EVENTS && (closes & ARMS))
     settle_later(index, Settle_Arm);
   else
-    count_off(index, false);
+    count_off(index, false, false);
 }
 
 // Item. A record whose only effect is to end, once this item has.

@@ -12,6 +12,7 @@ uint clspawn_root_task(void);
 #define DEFERS clspawn_setting(Setting_Defers)
 #define EVENTS clspawn_setting(Setting_Events)
 #define PRIVATE_EVENTS clspawn_setting(Setting_PrivateEvents)
+#define LEAF_RUNS clspawn_setting(Setting_LeafRuns)
 #define SPRINTS clspawn_setting(Setting_Sprints)
 #define PROFILES clspawn_setting(Setting_Profiles)
 #define RECORD_QUADS clspawn_setting(Setting_RecordQuads)
@@ -42,7 +43,9 @@ void clspawn_dispatch_step(uint task_index, uint seat, uint members);
 uint clspawn_task(void);
 ulong clspawn_range(uint field);
 uint clspawn_task_body(uint resume_point);
-// The same code with the device's own barriers, if the task has that form.
+// The same code with the device's own barriers, if the task has that form. Several groups can share
+// those if all are sure to reach the same ones.
+uint clspawn_shares_barriers(void);
 uint clspawn_has_whole_body(void);
 void clspawn_whole_body(void);
 

@@ -45,6 +45,8 @@ static uint run_ungrouped(uint first, uint end, uint pass, bool line, bool plane
 static uint run_grouped(uint first, uint end, uint pass, bool line, bool plane) {
   Triple size = ITEM->range.size, full = ITEM->range.group;
   uint pitch = RECORD->pitch, waits = 0;
+  bool shares_barriers = clspawn_shares_barriers() && pass == Pass_Row && volume(ITEM->groups) * pitch == volume(size);
+  if (pass == Pass_Row) pass = Pass_First;
   ROLLED for (uint i = first; i < end;) {
     uint group_index = i / pitch, linear = i - group_index * pitch;
     Triple group = unflatten(group_index, ITEM->groups, line, plane);
@@ -60,11 +62,14 @@ static uint run_grouped(uint first, uint end, uint pass, bool line, bool plane) 
       ITEM->local_id = at;
       ITEM->id = (Triple){origin.x + at.x, origin.y + at.y, origin.z + at.z};
       ITEM->slot = LANE + (group_start + linear - first);
-      // A group that fills the worker exactly needs no state machine.
-      if (clspawn_has_whole_body() && items == WIDTH && pitch == WIDTH)
+      // Groups that fill the worker exactly need no state machine.
+      if (clspawn_has_whole_body() && (shares_barriers || (items == WIDTH && pitch == WIDTH))) {
+        // It is that already. A driver that sees so knows that all lanes have one arena, and merges their atomics.
+        if (!clspawn_shares_barriers()) ITEM->slot = linear;
         clspawn_whole_body();
-      else
+      } else {
         waits |= run_item(pass);
+      }
       if (pass == Pass_Only) break;
     }
     if (pass == Pass_Only) break;
@@ -110,7 +115,7 @@ uint clspawn_run_items(uint first, uint end, uint pass) {
   if (EVENTS) ITEM->owner = RECORD->owner;
   bool plane = ITEM->range.size.z == 1, line = plane && ITEM->range.size.y == 1;
   if (task & TASK_GROUPED) return run_grouped(first, end, pass, line, plane);
-  return run_ungrouped(first, end, pass, line, plane);
+  return run_ungrouped(first, end, pass == Pass_Row ? Pass_First : pass, line, plane);
 }
 
 #define ALONG(triple) (dimension == 0 ? (triple).x : dimension == 1 ? (triple).y : (triple).z)

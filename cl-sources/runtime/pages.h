@@ -34,17 +34,25 @@ static void fill_pages(uint from, uint count) {
   sync();
 }
 
+// Worker. How many of the children are pages already, and stay as they are. To fold them again
+// each time would make a list, which only one worker at a time can unfold.
+static uint pages_to_keep(void) {
+  uint children = WORKER->top - WORKER->base, pages = 0;
+  ROLLED for (uint step = STACK_RECORDS / 4; step; step /= 2)
+    if (pages + step < children && stack_record(WORKER->base + pages + step - 1)->s0 == TASK_PAGE) pages += step;
+  return 2 * pages <= children ? pages : 0;
+}
+
 // Worker. Replaces the children of the work in progress by pages, or else the oldest records.
 static bool page_out(bool children) {
-  uint count = children ? WORKER->top - WORKER->base : SPILL_RECORDS;
+  uint first = children ? WORKER->base + pages_to_keep() : WORKER->bottom;
+  uint count = children ? WORKER->top - first : SPILL_RECORDS;
   uint pages = divide_up(count, PAGE_RECORDS);
   if (!take_pages(pages)) return false;
-  fill_pages(children ? WORKER->base : WORKER->bottom, count);
+  uint weight = weight_below(first), position = first;
+  fill_pages(first, count);
 
-  uint position, weight;
   if (children) {
-    position = WORKER->base;
-    weight = WORKER->weight_base;
     WORKER->top = position + pages;
     WORKER->weight_top = weight + pages * ALONE;
   } else {

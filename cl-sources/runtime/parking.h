@@ -11,7 +11,8 @@ static void move_local_memory(bool parking) {
   global uint* far = AREA(uint, Local);
   uint below = SHARED->below - near, arena = sizeof(Shared) / sizeof(uint), depth = stack_depth();
   bool arena_in_use = clspawn_setting(Setting_DedicatedLocal) && RESUMES && WORKER->pass != Pass_First;
-  uint arena_words = arena_in_use ? clspawn_setting(Setting_ArenaBytes) / sizeof(uint) : 0;
+  uint arena_bytes = clspawn_setting(Setting_ArenaBytes) + clspawn_setting(Setting_ExchangeBytes);
+  uint arena_words = arena_in_use ? arena_bytes / sizeof(uint) : 0;
   FOR_LANES(i, depth + arena_words) {
     uint word = i < depth ? below + (WORKER->bottom + i) % STACK_RECORDS : arena + (i - depth);
     if (parking)
@@ -51,9 +52,9 @@ static void take_root_piece(void) {
 
 // Worker. Clears its part of the control block that the next run will use.
 static void prepare_next_run(global Control* next) {
-  FOR_LANES(i, 2) next->mail[STATE->identity][i] = 0;
+  if (LANE == 0) next->mail[STATE->identity][0] = 0;
   if (STATE->identity) return;
-  FOR_LANES(i, (sizeof(next->idle) + sizeof(Progress)) / sizeof(uint)) ((global uint*)next)[i] = 0;
+  FOR_LANES(i, (sizeof(Shelves) + sizeof(next->idle) + sizeof(Progress)) / sizeof(uint)) ((global uint*)next)[i] = 0;
 }
 
 // Lane. Waits a little for all workers to start, and reports how many did not.
@@ -68,14 +69,23 @@ static void count_residents(void) {
 static bool arrive(global Control* controls, uint addresses) {
   State* state = STATE;
   uint number = state->launch.number, census = 0;
-  if (LANE == 0) census = atomic_add(&PROGRESS->census, 1u << 16 | (number == 0));
-  census = from_first_lane(census);
-  if (number && !(census & 0xffff)) return false;
-  // Identities go by order of arrival, so the root's first piece never waits for a late group.
-  state->identity = ((census >> 16) - number * state->launch.workers) & 0xffff;
+  if (LANE == 0 && (PERSISTENT || number == 0)) census = atomic_add(&PROGRESS->census, 1u << 16 | (number == 0));
+  if (PERSISTENT) {
+    census = from_first_lane(census);
+    if (number && !(census & 0xffff)) return false;
+    // Identities go by order of arrival, so the root's first piece never waits for a late group.
+    state->identity = ((census >> 16) - number * state->launch.workers) & 0xffff;
+  } else {
+    state->identity = clspawn_own_id(OWN_GROUP_ID, 0);
+    if (state->identity == 0 && LANE == 0) {
+      // One for all, since a short launch takes as long as its atomics on this word.
+      if (number) atomic_add(&PROGRESS->census, state->launch.workers << 16);
+      turn_shelves();
+    }
+  }
   state->home = home_of(state->identity);
   state->rounds = state->launches = state->waiting = state->active = state->newer = state->next_offer = 0;
-  state->news = News_Idle | (PERSISTENT ? 0 : News_Away);
+  state->news = News_Idle;
   state->lane = (Lane){0};
 
   if (number == 0) {
@@ -89,6 +99,7 @@ static bool arrive(global Control* controls, uint addresses) {
     take_root_piece();
   } else {
     state->worker = *AREA(Worker, Parked);
+    if (!PERSISTENT && state->worker.listed && !shelf_stock()) return false;
     if (state->worker.has_worked) state->lane = *parked_lane();
     move_local_memory(false);
   }
@@ -99,7 +110,7 @@ static bool arrive(global Control* controls, uint addresses) {
     if (state->identity == 0 && number == 0) poke(&PROGRESS->addresses, addresses);
   }
   state->worker.waits = state->worker.readied = 0;
-  if (number && from_first_lane(LANE == 0 && peek(&PROGRESS->addresses) != addresses)) {
+  if (number && PROGRESS->addresses != addresses) {
     // Every pointer in a record or a frame is stale now.
     poke(&PROGRESS->moved, 1);
     return false;

@@ -7,7 +7,8 @@ static uint closing_owner(void) { return EVENTS ? RECORD->owner | (RECORD->task 
 
 static Share share_of(Seat seat) {
   uint first = RECORD->begin + seat.slot;
-  return (Share){first, seat.active ? first + 1 : 0, seat.active && seat.slot == 0 ? closing_owner() : 0};
+  uint kind = RECORD->end - RECORD->begin == WIDTH ? Round_Row : Round_Any;
+  return (Share){first, seat.active ? first + 1 : 0, seat.active && seat.slot == 0 ? closing_owner() : 0, kind};
 }
 
 // Worker. Takes the next chunk of the held record, which is in `RECORD`.
@@ -31,7 +32,8 @@ static Share take_chunk(void) {
     mark_base();
     worker->phase = Phase_Free;
   }
-  return (Share){begin + LANE, worker->cursor, finished && LANE == 0 ? closing_owner() : 0};
+  uint kind = worker->cursor - begin == WIDTH ? Round_Row : Round_Any;
+  return (Share){begin + LANE, worker->cursor, finished && LANE == 0 ? closing_owner() : 0, kind};
 }
 
 // Worker. Whether the launch in `RECORD` is better run as a kernel of its own; if so, marks it.
@@ -75,7 +77,8 @@ static global uint4* suspended_lane(void) { return AREA(uint4, Suspended) + LANE
 static bool begin_round(Share* share) {
   Worker* worker = WORKER;
   bool resuming = RESUMES && worker->pass != Pass_First, holding = worker->phase == Phase_Holding;
-  bool packed = WIDTH > 1 && !resuming && !holding && weight_of_newest(1) <= WIDTH;
+  bool leaves = !resuming && !holding && starts_leaf_run();
+  bool packed = WIDTH > 1 && !resuming && !holding && !leaves && weight_of_newest(1) <= WIDTH;
   Seat seat = packed ? find_seat(false) : (Seat){0, LANE, true};
   if (clspawn_setting(Setting_Bins) && packed) seat = bin_by_task(seat);
   clspawn_load_record(resuming ? suspended_lane() : holding ? held_record() : record_of(seat));
@@ -84,9 +87,13 @@ static bool begin_round(Share* share) {
   } else if (holding) {
     *share = take_chunk();
   } else {
-    if (!packed && !take_alone()) return false;
+    if (leaves)
+      pop_leaf();
+    else if (!packed && !take_alone())
+      return false;
     *share = share_of(seat);
     if (!packed) share->end = RECORD->end;
+    if (leaves) share->kind = Round_Leaves;
   }
   // Every lane has its record, so pushes may now overwrite the stack.
   sync();
@@ -132,10 +139,12 @@ static bool run_round(Share share, bool wants_news) {
     // Asked for before the items run, so that they hide the latency.
     uint news = wants_news && LANE == 0 ? read_news() : 0, waits = 0;
     STATE->pushes_seen = 0;
-    if (share.first < share.end) {
-      uint pass = RESUMES ? worker->pass : Pass_First;
-      waits = clspawn_dispatch(RECORD->task & TASK_INDEX_MASK, share.first, share.end, pass);
-      STATE->active++;
+    uint pass = !RESUMES ? Pass_First : worker->pass == Pass_First && share.kind == Round_Row ? Pass_Row : worker->pass;
+    STATE->active += share.first < share.end;
+    ROLLED for (uint done = 0;;) {
+      if (share.first < share.end)
+        waits = clspawn_dispatch(RECORD->task & TASK_INDEX_MASK, share.first, share.end, pass);
+      if (!LEAF_RUNS || share.kind != Round_Leaves || !take_next_leaf(&share, &done)) break;
     }
     if (RESUMES && waits) add_shared(&SHARED->waits, waits);
     if (WIDTH > 1 && wants_news && LANE == 0) SHARED->news = news;

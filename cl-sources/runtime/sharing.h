@@ -1,71 +1,17 @@
-// Hand-over between workers.
-//
-// An idle worker sets its bit and watches its own mailbox. A worker with a surplus claims bits and
-// writes to those mailboxes, so nobody waits for a worker that has not started and no word is
-// polled by all. On the batched path mail is read in the next launch.
+// What a worker gives to the others, and when. It travels by mail or lies on a shelf.
 
-// What a worker knows of the others.
-enum { News_Idle = 1, News_ManyIdle = 2, News_Stop = 4, News_Away = 8 };
-
-#define MAX_RECEIVERS (sizeof(SHARED->receivers) / sizeof(uint))
 // Ending a launch to reach workers that have left must be paid for by this many rounds or pieces.
 #define ROUNDS_PER_LAUNCH (WIDTH == 1 ? 256 : 8)
 #define PIECES_PER_LAUNCH (WIDTH == 1 ? 16 : 1)
 // While few are idle, nearly all who look for them find that another worker was faster.
 #define ROUNDS_AFTER_A_MISS (WIDTH == 1 ? 0 : 8)
+// Pieces on a shelf cannot be cut again in the launch that runs them, so there are several a worker.
+#define SHELVED_PIECES (4 * STATE->launch.workers)
+// A worker may shelve so many records however many others do.
+#define FEWEST_SHELVED 16
 
-// Lane.
-static uint read_news(void) {
-  uint idle = STATE->launch.workers - busy_workers();
-  bool away = !PERSISTENT || peek(&PROGRESS->away) == STATE->launch.number + 1;
-  return (idle ? News_Idle : 0) | (idle * 8 >= STATE->launch.workers ? News_ManyIdle : 0) |
-         (stop_requested() || (WIDTH > 1 && alarm_rings()) ? News_Stop : 0) | (away ? News_Away : 0);
-}
-
-// The batched path writes one mailbox while the other is being read.
-static uint mailbox_index(bool sending) { return PERSISTENT ? 0 : (STATE->launch.number + sending) & 1; }
-
-static global uint* mail_count(uint worker, bool sending) {
-  return &STATE->control->mail[worker][mailbox_index(sending)];
-}
-
-static global uint4* mailbox(uint worker, bool sending) {
-  global uint4* both = (global uint4*)(home_of(worker) + clspawn_area(Area_Mail));
-  return both + mailbox_index(sending) * PAGE_RECORDS * RECORD_QUADS;
-}
-
-// Lane. Up to `count` of the set bits, from a place that differs between donors.
-static uint pick_bits(uint bits, uint count, uint turn) {
-  if (popcount(bits) <= count) return bits;
-  uint rest = rotate(bits, turn);
-  ROLLED while (count--) rest &= rest - 1;
-  return bits ^ rotate(rest, -turn);
-}
-
-// Worker. Claims up to `wanted` idle workers, lists them in `Shared.receivers` and counts them.
-static uint claim_receivers(uint wanted) {
-  uint words = divide_up(STATE->launch.workers, 32), turn = STATE->identity * 7 + STATE->rounds;
-  uint start = turn % words;
-  sync();
-  FOR_LANES(i, words) SHARED->scratch[i] = peek(&STATE->control->idle[(start + i) % words]);
-  if (LANE == 0) SHARED->totals[0] = 0;
-  sync();
-  FOR_LANES(i, words) {
-    uint earlier = 0, word = (start + i) % words;
-    ROLLED for (uint j = 0; j < i && earlier < wanted; j++) earlier += popcount(SHARED->scratch[j]);
-    uint won = earlier < wanted ? pick_bits(SHARED->scratch[i], wanted - earlier, turn * 11) : 0;
-    if (!won) continue;
-    won &= atomic_and(&STATE->control->idle[word], ~won);
-    ROLLED for (uint at = add_shared(&SHARED->totals[0], popcount(won)); won; won &= won - 1)
-      SHARED->receivers[at++] = word * 32 + (31 - clz(won & -won));
-  }
-  sync();
-  uint claimed = SHARED->totals[0];
-  if (LANE == 0 && claimed) {
-    atomic_add(&PROGRESS->census, claimed);
-    atomic_add(&PROGRESS->shares, claimed);
-  }
-  return claimed;
+static global uint4* outbox(uint receiver) {
+  return PERSISTENT ? mailbox(SHARED->receivers[receiver]) : shelved(1, SHARED->receivers[0] + receiver);
 }
 
 // Worker. How many others the records that are free to run could keep busy.
@@ -92,10 +38,9 @@ static uint spare_pieces(void) {
 
 // Worker. Deals out the oldest records, which tend to be the largest. Returns how many each got.
 static uint deal_records(uint receivers) {
-  uint each = clamp((WORKER->base - WORKER->bottom) / (receivers + 1), 1u, PAGE_RECORDS);
+  uint each = !PERSISTENT ? 1 : clamp((WORKER->base - WORKER->bottom) / (receivers + 1), 1u, PAGE_RECORDS);
   FOR_LANES(i, receivers * each)
-  copy_record(mailbox(SHARED->receivers[i % receivers], true) + i / receivers * RECORD_QUADS,
-              stack_record(WORKER->bottom + i));
+  copy_record(outbox(i % receivers) + i / receivers * RECORD_QUADS, stack_record(WORKER->bottom + i));
   drop_bottom(receivers * each);
   return each;
 }
@@ -116,7 +61,7 @@ static void deal_pieces(uint receivers, uint new_join) {
     if (EVENTS && held->owner) atomic_add(&cell_at(held->owner)->pending, receivers);
   }
   FOR_LANES(i, receivers) {
-    global uint4* piece = mailbox(SHARED->receivers[i], true);
+    global uint4* piece = outbox(i);
     uint begin = min((ulong)(i + 1) * size, (ulong)left), end = lesser(left - begin, size) + begin;
     copy_record(piece, (global uint4*)held);
     // An empty piece still has to end; it does so as a record of one slot that runs nothing.
@@ -127,79 +72,67 @@ static void deal_pieces(uint receivers, uint new_join) {
   WORKER->limit = WORKER->cursor + lesser(size, left);
 }
 
-// Worker. Gives idle workers what this one cannot use soon.
+// Worker. How many of its records, or else pieces of the held one, it asks to shelve.
+static uint shelf_share(uint records, uint pieces, uint busy) {
+  if (records) {
+    uint count = WORKER->base - WORKER->bottom - (WORKER->phase == Phase_Free && WORKER->pass == Pass_First);
+    return lesser(count, greater(MOST_SHELVED / busy, FEWEST_SHELVED));
+  }
+  uint task = held_header()->task, left = WORKER->limit - WORKER->cursor;
+  bool is_short = DEFERS && (task & TASK_DEFERS) && suits_crew(task, left, STATE->launch.workers);
+  uint parts = lesser(pieces + 1, is_short ? lesser(STATE->launch.workers, MOST_CREW) : SHELVED_PIECES);
+  return divide_up(left, piece_size(left, parts, held_header()->pitch)) - 1;
+}
+
+// Worker. Gives others its spare records, or else pieces of the held one.
 static void share_surplus(uint records, uint pieces) {
-  uint page = 0;
+  uint page = 0, busy = PERSISTENT ? 0 : greater(from_first_lane(LANE == 0 ? busy_workers() : 0), 1);
   bool may_lead = false;
   if (DEFERS && !records && !WORKER->join && (held_header()->task & TASK_DEFERS)) {
     uint stragglers = LANE == 0 ? peek(&STATE->control->meetings[STATE->identity].members) : 0;
     if (!take_pages(1)) return;
     page = SHARED->scratch[0];
-    may_lead = !from_first_lane(stragglers);
+    // Seats on a shelf each find a free worker only if nothing else is going on. The first launch
+    // cannot tell, since workers join the census as they start.
+    may_lead = !from_first_lane(stragglers) && (PERSISTENT || (busy == 1 && STATE->launch.number));
   }
-  uint receivers = claim_receivers(lesser(records ? records : pieces, MAX_RECEIVERS)), each = 1;
-  bool leads = may_lead && suits_crew(held_header()->task, WORKER->limit - WORKER->cursor, receivers + 1);
+  uint receivers = PERSISTENT ? claim_receivers(lesser(records ? records : pieces, MAX_RECEIVERS))
+                              : reserve_shelf(shelf_share(records, pieces, busy));
+  bool leads = may_lead && receivers < lesser(STATE->launch.workers, MOST_CREW) &&
+               suits_crew(held_header()->task, WORKER->limit - WORKER->cursor, receivers + 1);
   if (page && (leads || !receivers) && LANE == 0) pool_give(Pool_Pages, page);
   if (!receivers) {
     STATE->news &= ~News_Idle;
     STATE->next_offer = STATE->rounds + ROUNDS_AFTER_A_MISS;
     return;
   }
+  uint each = 1;
   if (records)
     each = deal_records(receivers);
   else
     deal_pieces(receivers, leads ? CREW_PLACE(STATE->identity, receivers + 1, 0) : page);
   sync();
-  // The fence orders the records, and all that their launchers wrote, before the count.
-  if (LANE < receivers) handover_fence();
-  FOR_LANES(i, receivers) poke(mail_count(SHARED->receivers[i], true), each);
+  if (PERSISTENT) send_mail(receivers, each);
   if (STATE->news & News_Away) STATE->news |= News_Stop;
 }
 
 // Worker. Whether there is a surplus; if so, shares it when that is worth the cost.
 static bool offer_surplus(void) {
-  uint records = spare_records(), pieces = spare_pieces(), news = STATE->news;
+  uint records = spare_records(), pieces = spare_pieces();
   if (!records && !pieces) return false;
   uint enough_rounds = !pieces ? ROUNDS_PER_LAUNCH : pieces >= PIECES_PER_LAUNCH ? 0 : ROUNDS_PER_LAUNCH / 8;
-  bool worth_a_launch = (news & News_ManyIdle) && STATE->rounds >= enough_rounds;
-  bool may_find_any = (news & News_Idle) && ((news & News_ManyIdle) || STATE->rounds >= STATE->next_offer);
-  if (may_find_any && (!(news & News_Away) || (news & News_Stop) || worth_a_launch))
-    share_surplus(records, pieces);
-  return true;
-}
-
-// Lane. The number of records in this worker's mailbox, or 0 if it should leave.
-static uint wait_for_mail(void) {
-  global uint* count = mail_count(STATE->identity, false);
-  if (!WORKER->listed) {
-    // The emptied mailbox must be seen before the bit is.
-    handover_fence();
-    atomic_or(&STATE->control->idle[STATE->identity / 32], 1u << STATE->identity % 32);
-    atomic_dec(&PROGRESS->census);
+  bool has_paid = STATE->rounds >= enough_rounds;
+  // A round of pieces may be long. A stop must not count before any work, or a late group would do none.
+  if (!PERSISTENT && pieces && has_paid && !(STATE->news & News_ManyIdle))
+    STATE->news |= from_first_lane(LANE == 0 ? read_news() : 0) & News_ManyIdle;
+  uint news = STATE->news;
+  bool many_idle = news & News_ManyIdle, may_end_launch = (news & News_Stop) || (many_idle && has_paid);
+  if (PERSISTENT) {
+    bool may_find_any = (news & News_Idle) && (many_idle || STATE->rounds >= STATE->next_offer);
+    if (may_find_any && (!(news & News_Away) || may_end_launch)) share_surplus(records, pieces);
+  } else if (many_idle && may_end_launch) {
+    ROLLED for (uint turn = !records; turn < (pieces ? 2 : 1); turn++) share_surplus(turn ? 0 : records, pieces);
+    STATE->news |= News_Stop;
   }
-  ROLLED for (uint polls = 0;; polls++) {
-    // Polling with an acquire would keep emptying the cache that other workers use.
-    if (peek(count)) {
-      uint records = PERSISTENT ? clspawn_acquire(count) : peek(count);
-      poke(count, 0);
-      return records;
-    }
-    if (!PERSISTENT || ((polls < 16 || polls % 8 == 0) && (!busy_workers() || stop_requested()))) return 0;
-    if (polls == clspawn_setting(Setting_Patience)) {
-      poke(&PROGRESS->away, STATE->launch.number + 1);
-      return 0;
-    }
-  }
-}
-
-// Worker, with nothing to do. False if no work came.
-static bool receive(void) {
-  uint records = from_first_lane(LANE == 0 ? wait_for_mail() : 0);
-  WORKER->listed = !records;
-  if (!records) return false;
-  // Starting over keeps the stack's busy end in the caches.
-  WORKER->bottom = WORKER->top = WORKER->weight_bottom = WORKER->weight_top = 0;
-  WORKER->has_worked = true;
-  adopt(mailbox(STATE->identity, false), records);
   return true;
 }

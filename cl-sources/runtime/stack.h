@@ -79,6 +79,18 @@ static void adopt(const global uint4* records, uint count) {
   absorb_pushes();
 }
 
+static bool has_postponed(void) { return EVENTS && !PERSISTENT && WORKER->postponed; }
+
+// Worker, with an empty stack, once it knows how many records it gets. False if none.
+static bool start_over(uint records) {
+  WORKER->listed = !records && !has_postponed();
+  if (!records) return false;
+  // That keeps the stack's busy end in the caches.
+  WORKER->bottom = WORKER->top = WORKER->weight_bottom = WORKER->weight_top = 0;
+  WORKER->has_worked = true;
+  return true;
+}
+
 // Worker. From here on, pushes are children of the work in progress.
 static void mark_base(void) {
   WORKER->base = WORKER->top;

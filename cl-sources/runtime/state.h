@@ -22,8 +22,9 @@ typedef struct {
 // What a worker must finish before it takes the next record.
 enum { Phase_Free, Phase_Holding, Phase_Deferring, Phase_Releasing, Phase_Meeting };
 // Which items of a round run: all from their start, those that yielded, or those at a barrier.
-// `Pass_Only` is a first pass in which no lane has more than one slot.
-enum { Pass_First, Pass_Retry, Pass_Onward, Pass_Only };
+// `Pass_Only` is a first pass in which no lane has more than one slot, and `Pass_Row` one in which
+// each has exactly one, of the same record.
+enum { Pass_First, Pass_Retry, Pass_Onward, Pass_Only, Pass_Row };
 
 // The same in all lanes.
 typedef struct {
@@ -38,7 +39,7 @@ typedef struct {
   uint waits, readied;                 // The counters in `Shared`, as last read.
   uint postponed;                      // Batched path: cells to settle in the next launch.
   uint peak, reported_peak;
-  uint listed;                         // It waits for mail.
+  uint listed;                         // The census counts it as idle.
   uint has_worked;
 } Worker;
 
@@ -56,11 +57,14 @@ typedef struct {
   uint owner;
 } Item;
 
+// What all lanes of a round know about it.
+enum { Round_Any, Round_Row, Round_Leaves };
+
 // A lane's share of a round.
 typedef struct {
   uint first, end;
   uint closes;  // The owner to tell once the round has ended.
-  uint padding;
+  uint kind;
 } Share;
 
 struct State {

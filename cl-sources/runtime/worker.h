@@ -6,6 +6,9 @@
 // Quick rounds between two looks at the other workers.
 #define QUICK_ROUNDS (PERSISTENT ? 256 : ROUNDS_PER_LAUNCH)
 
+// Worker. A wider one hears of the alarm in its news.
+static bool is_exhausted(void) { return STATE->rounds >= STATE->launch.budget || (WIDTH == 1 && alarm_rings()); }
+
 // Worker. Makes room for a round, and ends a split launch. False if this worker must park.
 static bool tidy(void) {
   Worker* worker = WORKER;
@@ -56,22 +59,21 @@ static bool work(void) {
       bool between_records = worker->phase == Phase_Free && worker->pass == Pass_First;
       if (EVENTS && settling && between_records) {
         settling = settle_round();
+        if (!settling) continue;
+        STATE->rounds++;
+        if (is_exhausted() || (STATE->launch.alarm && from_first_lane(LANE == 0 && alarm_rings()))) return true;
         continue;
       }
       if (between_records && !stack_depth()) {
-        if ((EVENTS && worker->postponed) || !receive()) return false;
+        if (!(PERSISTENT ? receive_mail() : take_from_shelf())) return has_postponed();
         mark_base();
       }
 
-      bool exhausted = STATE->rounds >= STATE->launch.budget || (WIDTH == 1 && alarm_rings());
-      if (exhausted || (EVENTS && worker->postponed > MOST_POSTPONED)) STATE->news |= News_Stop;
+      if (is_exhausted() || (EVENTS && worker->postponed > MOST_POSTPONED)) STATE->news |= News_Stop;
       // News costs a trip to the shared cache; a crew hears of a stop at its meetings.
       bool can_afford_news = SPRINTS || (worker->phase == Phase_Free ? WIDTH > 1 : !in_crew());
       wants_news = offer_surplus() || can_afford_news || STATE->rounds % 16 == 0;
-      if (STATE->news & News_Stop) {
-        if (exhausted && LANE == 0) atomic_inc(&PROGRESS->exhausted);
-        return true;
-      }
+      if (STATE->news & News_Stop) return true;
       if (!begin_round(&share)) continue;
       if (SPRINTS || worker->phase == Phase_Free)
         quick_until = lesser(STATE->rounds + QUICK_ROUNDS, STATE->launch.budget);
@@ -101,6 +103,10 @@ void clspawn_schedule(private const Launch* launch, global Control* controls, gl
     return;
   }
   if (!arrive(controls, addresses)) return;
-  if (work() && LANE == 0) request_stop();
+  if (work() && LANE == 0) {
+    request_stop();
+    if (is_exhausted()) atomic_inc(&PROGRESS->exhausted);
+    if (!PERSISTENT) atomic_inc(parked_count());
+  }
   depart();
 }

@@ -86,6 +86,8 @@ macro_rules! shared {
 shared! {
     /// The most worker groups in one launch.
     const MAX_WORKERS = 1024;
+    /// The most workers that one hand-over reaches.
+    const MAX_RECEIVERS = 768;
     /// The most lanes in a worker.
     const MAX_WIDTH = 256;
     /// The most slots in one range: work-items, and the padding of its groups.
@@ -101,6 +103,8 @@ shared! {
     const ROUND_RESERVE = 512;
     /// Records in a page, and in a mailbox.
     const PAGE_RECORDS = 64;
+    /// The most records on a shelf. Two shelves and all workers must fit the census's 16 bits.
+    const MOST_SHELVED = 1 << 14;
     /// The most items in a pool; the free lists keep a count beside a 24-bit index.
     const MAX_POOL_ITEMS = 1 << 24;
     /// Pool items below this index are never handed out: none, and the root's join.
@@ -178,12 +182,16 @@ shared! {
         PrivateEvents,
         /// Whether the children have a second copy, for rounds in a row.
         Sprints,
+        /// Whether leaves can follow each other without a barrier.
+        LeafRuns,
         /// Whether any task captures profiling information.
         Profiles,
         /// 16-byte units in a launch record.
         RecordQuads,
         /// Bytes of local memory that a child group may have.
         ArenaBytes,
+        /// Bytes after the arena for the slots' words in collectives; 0 if they are in the home.
+        ExchangeBytes,
         /// Bytes of the arena that belong to one slot.
         ArenaPerSlot,
         /// Bytes between the saved values of two slots.
@@ -202,7 +210,7 @@ shared! {
         Held,
         /// Two records offered to a crew.
         Offers,
-        /// Two mailboxes.
+        /// A mailbox, or a part of two shelves.
         Mail,
         /// The stack of launch records.
         Stack,
@@ -354,7 +362,7 @@ shared! {
 
     /// How a run stands. Counts that may pass 2^32 are low, high.
     struct Progress {
-        /// Workers started, times 2^16, plus workers that have work or mail.
+        /// Workers started, times 2^16, plus workers that have work or mail, and shelved records.
         census: u32,
         /// The number, plus one, of the last launch that was asked to end.
         stop: u32,
@@ -434,13 +442,35 @@ shared! {
         padding: [u32; 7],
     }
 
+    /// The counts of the records that one launch of the batched path leaves to the next.
+    struct Shelf {
+        /// Requests for a place, failed ones too.
+        stocked: u32,
+        /// Requests for a record, failed ones too.
+        taken: u32,
+    }
+
+    /// The batched path's hand-over. Launches take the entries of each pair in turn.
+    struct Shelves {
+        /// How many shelves had been emptied when the launch began.
+        generations: [u32; 2],
+        /// Workers that have parked in the launch, and records that they have shelved.
+        parked: [u32; 2],
+        /// The generations take these in turn.
+        shelves: [Shelf; 3],
+        /// Fills a cache line.
+        padding: [u32; 22],
+    }
+
     /// What the workers of one run share. All zero at its start.
     struct Control {
+        /// For the batched path.
+        shelves: Shelves,
         /// One bit for each worker that waits for mail.
         idle: [u32; 32],
         /// What the host reads.
         status: Status,
-        /// For each worker, the number of records in its two mailboxes, and padding.
+        /// For each worker, the number of records in its mailbox, and padding.
         mail: [[u32; 8]; 1024],
         /// For each worker, the meeting of the crew that it leads.
         meetings: [Meeting; 1024],
@@ -512,8 +542,8 @@ shared! {
         padding: [u32; 17],
         /// Pages just taken, a copy of the idle bits, or the lanes in each bin.
         scratch: [u32; 32],
-        /// The workers claimed for a hand-over, or the lanes' seats after binning.
-        receivers: [u32; 256],
+        /// The workers or the place on a shelf claimed for a hand-over, or the seats after binning.
+        receivers: [u32; 768],
         /// For each record on the stack, the weight of all records below it.
         below: [u32; 2048],
     }
@@ -533,6 +563,7 @@ mod tests {
         assert_eq!(control.status.direct[0].record.len(), DIRECT_RECORD_WORDS as usize);
         assert!(size_of::<Direct>() <= size_of::<Launch>(), "it takes that argument's place");
         assert_eq!(shared.below.len(), STACK_RECORDS as usize);
+        assert_eq!(shared.receivers.len(), MAX_RECEIVERS.max(MAX_WIDTH) as usize);
         assert_eq!(shared.scratch.len(), control.idle.len());
         assert_eq!(shared.scratch.len() as u32, STACK_RECORDS / PAGE_RECORDS);
         assert_eq!(size_of::<Shared>() % 128, 0);

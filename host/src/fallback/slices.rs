@@ -24,12 +24,13 @@ fn wide([low, high]: [u32; 2]) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
-fn busy_workers(progress: &Progress) -> u32 {
+/// The workers that have work, and on the batched path the records that wait for one.
+fn busy(progress: &Progress) -> u32 {
     progress.census & 0xffff
 }
 
-fn observed(took: Duration, before: &Progress, after: &Progress) -> Observed {
-    let workers = busy_workers(before).max(busy_workers(after)).max(1);
+fn observed(took: Duration, before: &Progress, after: &Progress, workers: u32) -> Observed {
+    let workers = busy(before).max(busy(after)).clamp(1, workers);
     let rounds = (wide(after.rounds) - wide(before.rounds)) / u64::from(workers);
     Observed { took, rounds, ran_out_of_budget: after.exhausted != before.exhausted }
 }
@@ -67,7 +68,10 @@ pub(super) fn run(scheduler: &Mutex<Scheduler>, job: &Job) -> Result<Outcome> {
         let Status { mut progress, direct } =
             scheduler.status(&storage, launch.number.wrapping_mul(scheduler.workers))?;
         tracing::trace!(launch.number, portion.budget, ?progress);
-        pace.adapt(portion, &observed(start.elapsed() - began, &earlier, &progress));
+        pace.adapt(
+            portion,
+            &observed(start.elapsed() - began, &earlier, &progress, scheduler.workers),
+        );
         earlier = progress;
         if progress.moved != 0 {
             return Err(Error::BuffersMoved);
@@ -91,10 +95,10 @@ pub(super) fn run(scheduler: &Mutex<Scheduler>, job: &Job) -> Result<Outcome> {
             seconds: seconds - began.as_secs_f64(),
             submissions: portion.launches + handed_over.len() as u32,
             launches,
-            busy_workers: busy_workers(&progress),
+            busy_workers: busy(&progress).min(scheduler.workers),
             queue_bytes,
         });
-        if busy_workers(&progress) == 0 {
+        if busy(&progress) == 0 {
             break (progress, queue_bytes);
         }
         request.watch.report(crate::Progress { path: job.path, launches, seconds, queue_bytes });

@@ -75,6 +75,18 @@ impl Cfg {
         parent
     }
 
+    /// For each block, whether no path reaches an end of the function without it.
+    pub fn on_every_path(&self) -> Vec<bool> {
+        // In `order`, a path gets past a block only through it or by an edge that jumps over it.
+        let (mut result, mut reach) = (vec![false; self.rank.len()], 0);
+        for (position, &block) in self.order.iter().enumerate() {
+            result[block] = reach <= position;
+            let furthest = self.successors[block].iter().map(|&next| self.rank[next]).max();
+            reach = reach.max(furthest.unwrap_or(usize::MAX));
+        }
+        result
+    }
+
     /// Whether every loop has a single way in.
     pub fn is_reducible(&self) -> bool {
         if self.back_edges().next().is_none() {

@@ -207,6 +207,7 @@ impl Linker<'_> {
                 builder.resize(field, Ty::U64)
             }
             "has_whole_body" => Value::u32(self.task.whole.is_some().into()),
+            "shares_barriers" => Value::u32(self.task.shares_barriers.into()),
             "task_body" | "whole_body" => {
                 let mut args = self.inputs(builder, 0..self.task.inputs.len());
                 args.push(inst.args.first().copied().unwrap_or(Value::u32(0)));

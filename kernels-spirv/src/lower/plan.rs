@@ -10,6 +10,8 @@ use super::{Fence, Target};
 pub(super) const QUAD: u32 = 16;
 /// The alignment of a `local` pointer argument, which is that of the widest vector.
 pub(super) const LOCAL_ALIGN: u32 = 128;
+/// Bytes that a slot has for collectives.
+const EXCHANGE_WORD: u32 = 8;
 /// Local memory that a driver may want for itself.
 const DRIVER_LOCAL_BYTES: u32 = 1024;
 /// So much arena lets several small groups share a round without costing occupancy.
@@ -69,6 +71,10 @@ pub struct Plan {
     pub(super) private_events: bool,
     pub(super) profiles: bool,
     pub(super) sprints: bool,
+    pub(super) leaf_runs: bool,
+    /// The local memory that is left after the arena.
+    spare_local_bytes: u32,
+    exchange_bytes: u32,
     pub(super) arena_per_slot: u32,
     pub(super) record_quads: u32,
     /// The most slots in a round of a resumable task.
@@ -108,14 +114,22 @@ impl Plan {
             plan.arena_bytes = need.max(plan.arena_per_slot * plan.pack()).next_multiple_of(QUAD);
         }
         plan.dedicated_local = target.dedicated_local && plan.width > 1 && plan.arena_bytes <= room;
+        plan.spare_local_bytes = if plan.dedicated_local { room - plan.arena_bytes } else { 0 };
         plan
+    }
+
+    /// Moves the words of collectives to local memory, if there is room.
+    pub(super) fn exchange_locally(&mut self) {
+        let bytes = self.slots * EXCHANGE_WORD;
+        self.exchange_bytes = if bytes <= self.spare_local_bytes { bytes } else { 0 };
     }
 
     /// Leaves only the launch's own local memory, and after it a word for each item's collectives.
     pub(super) fn make_direct(&mut self, launch: DirectLaunch, collectives: bool) {
         (self.direct, self.dedicated_local) = (Some(launch), true);
         self.arena_bytes = launch.local_bytes.next_multiple_of(QUAD);
-        self.slots = if collectives { launch.group.iter().product() } else { 0 };
+        let items: u32 = launch.group.iter().product();
+        self.exchange_bytes = if collectives { items * EXCHANGE_WORD } else { 0 };
     }
 
     /// Slots in a round of several resumable groups.
@@ -143,11 +157,9 @@ impl Plan {
 
     /// Bytes of real local memory in the kernel.
     pub(crate) fn local_bytes(&self) -> u32 {
-        if self.direct.is_some() {
-            return self.arena_bytes + self.slots * 8;
-        }
-        let shared = if self.width > 1 { size_of::<Shared>() as u32 } else { 0 };
-        shared + if self.dedicated_local { self.arena_bytes } else { 0 }
+        let has_shared = self.width > 1 && self.direct.is_none();
+        let shared = if has_shared { size_of::<Shared>() as u32 } else { 0 };
+        shared + if self.dedicated_local { self.arena_bytes + self.exchange_bytes } else { 0 }
     }
 
     /// Bytes between the saved values of two slots, and between two quads of one slot.
@@ -170,10 +182,10 @@ impl Plan {
             ),
             Area::Suspended => (self.width * u32::from(self.resumes), self.record_bytes() + QUAD),
             Area::States => (self.slots, 4),
-            Area::Exchange => (self.slots, 8),
+            Area::Exchange => (self.slots, EXCHANGE_WORD),
             Area::FrameValues => (self.slots, self.frame_quads * QUAD),
             Area::FrameMemory => (self.slots, self.frame_memory_bytes),
-            Area::Local => (1, size_of::<Shared>() as u32 + self.arena_bytes),
+            Area::Local => (1, size_of::<Shared>() as u32 + self.arena_bytes + self.exchange_bytes),
         };
         (u64::from(count) * u64::from(bytes)).next_multiple_of(LOCAL_ALIGN.into())
     }
@@ -212,6 +224,8 @@ impl Plan {
             Setting::Events => self.events.into(),
             Setting::PrivateEvents => self.private_events.into(),
             Setting::Sprints => self.sprints.into(),
+            Setting::LeafRuns => self.leaf_runs.into(),
+            Setting::ExchangeBytes => self.exchange_bytes,
             Setting::Profiles => self.profiles.into(),
             Setting::RecordQuads => self.record_quads,
             Setting::ArenaBytes => self.arena_bytes,

@@ -51,6 +51,8 @@ pub struct Task {
     pub word: u32,
     /// Its code with the device's own barriers, for a group that fills a worker exactly.
     pub whole: Option<Function>,
+    /// Whether several groups can run that side by side.
+    pub shares_barriers: bool,
     /// Whether no work-item makes more than one launch.
     pub launches_once: bool,
     /// Where the stored inputs are in a record.
@@ -278,6 +280,7 @@ pub fn discover(module: &Module, root: &Kernel) -> Result<Vec<Task>, Error> {
             inputs,
             word: 0,
             whole: None,
+            shares_barriers: false,
             launches_once: false,
             packing: Packing::default(),
         });

@@ -7,13 +7,15 @@ use super::pressure::live_words;
 use super::site::{Field, Operand, WAIT_KERNEL, WAIT_WORK_GROUP};
 use super::tasks::{Input, Task};
 use super::{Plan, Target};
-use crate::ir::{Cfg, Function, Inst, Module, Op};
+use crate::ir::{Cfg, Function, Inst, Module, Op, Opcode, Space};
 
 /// Instructions that one lane should have to run before a hand-over pays, on a GPU and on a CPU.
 const GPU_GRAIN_COST: u64 = 512;
 const CPU_GRAIN_COST: u64 = 1 << 16;
+/// The instructions that a lane of a GPU could run while it waits for global memory.
+const GPU_LOAD_COST: u64 = 64;
 /// A round runs at most this many grains, so that a worker keeps looking out for idle ones.
-const GRAINS_PER_CHUNK: u32 = 8;
+const GRAINS_PER_CHUNK: u32 = 4;
 /// A loop may take any time, and only the end of a round can end a slice.
 const MOST_LOOPING_ITEMS_PER_LANE: u32 = 64;
 /// The guess at a loop's trip count.
@@ -37,6 +39,8 @@ pub struct Facts {
     barriers: bool,
     barriers_in_loops: bool,
     loops: bool,
+    /// Some groups may reach a barrier more or less often than others.
+    barriers_vary: bool,
     pub collectives: bool,
     sees_groups: bool,
     events: bool,
@@ -50,12 +54,15 @@ pub struct Facts {
     launches: u64,
     /// A guess at the instructions that one item runs.
     cost: u64,
+    /// A guess at how often it waits for global memory.
+    loads: u64,
 }
 
 impl Facts {
     pub fn of(module: &Module, function: &Function) -> Self {
         let (mut facts, cfg) = (Self::default(), Cfg::new(function));
         let (depths, mut launches) = (cfg.loop_depths(), vec![0u64; function.blocks.len()]);
+        let on_every_path = cfg.on_every_path();
         for &block in &cfg.order {
             facts.loops |= depths[block] != 0;
             let mut so_far =
@@ -64,9 +71,12 @@ impl Facts {
                 let earlier = std::mem::take(&mut facts.barriers);
                 facts.note(module, inst);
                 facts.barriers_in_loops |= facts.barriers && depths[block] != 0;
+                facts.barriers_vary |=
+                    facts.barriers && (depths[block] != 0 || !on_every_path[block]);
                 facts.barriers |= earlier;
-                facts.cost +=
-                    TRIPS.pow(depths[block].min(3)) * if let Op::Std(..) = inst.op { 4 } else { 1 };
+                let trips = TRIPS.pow(depths[block].min(3));
+                facts.cost += trips * if let Op::Std(..) = inst.op { 4 } else { 1 };
+                facts.loads += if waits_for_memory(function, inst) { trips } else { 0 };
                 if let Op::Launch(_) = inst.op {
                     so_far += if depths[block] == 0 { 1 } else { u32::MAX.into() };
                 }
@@ -116,6 +126,14 @@ impl Facts {
             _ => {}
         }
     }
+}
+
+fn waits_for_memory(function: &Function, inst: &Inst) -> bool {
+    matches!(inst.op, Op::Load(_) | Op::Atomic(Opcode::AtomicCompareExchange))
+        && matches!(
+            function.type_of(function.base_of(inst.args[0]).0).space(),
+            Some(Space::Global | Space::Generic)
+        )
 }
 
 /// The most items in one of the task's work-groups.
@@ -171,9 +189,13 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
             facts.launches.saturating_mul(group.max(plan.width).into()) > ROUND_RESERVE.into();
         let resumable = facts.barriers || facts.events || may_overflow;
 
+        // Children wait for the slowest piece, so a cheap hand-over pays sooner.
+        let load_cost = GPU_LOAD_COST << u32::from(facts.waits_for_kernel && plan.persistent);
         let grain = match plan.width {
             1 => (CPU_GRAIN_COST / facts.cost).max(1) as u32,
-            width => width * (GPU_GRAIN_COST / facts.cost).max(1) as u32,
+            width => {
+                width * (GPU_GRAIN_COST / (facts.cost + facts.loads * load_cost)).max(1) as u32
+            }
         };
         let chunk = if resumable || task.local.is_used() {
             plan.pack()
@@ -194,9 +216,10 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
             | grain.ilog2() << layout::TASK_GRAIN_SHIFT
             | flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum::<u32>();
         let fits_reserve = facts.launches.saturating_mul(plan.width.into()) <= ROUND_RESERVE.into();
-        if facts.barriers && !facts.events && fits_reserve && plan.width > 1 && group >= plan.width
-        {
+        let can_fill = group >= plan.width || (!facts.barriers_vary && plan.width % group == 0);
+        if facts.barriers && !facts.events && fits_reserve && plan.width > 1 && can_fill {
             task.whole = Some(task.function.clone());
+            task.shares_barriers = group < plan.width;
         }
         task.launches_once = facts.launches == 1;
         // A heavy item is slowed by every other warp on its scheduler, and a hand-over is not.
@@ -218,7 +241,12 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
         }
     }
     plan.private_events = !facts.iter().any(|facts| facts.shares_events);
+    if facts.iter().any(|facts| facts.collectives) {
+        plan.exchange_locally();
+    }
     let children = &tasks[1..];
+    let not_leaf = layout::TASK_GROUPED | layout::TASK_RESUMABLE | layout::TASK_LAUNCHES;
+    plan.leaf_runs = plan.width > 1 && children.iter().any(|task| task.word & not_leaf == 0);
     let is_grouped = |task: &Task| task.word & layout::TASK_GROUPED != 0;
     if plan.width > 1 && children.len() >= FEWEST_BINNED && !tasks.iter().any(is_grouped) {
         plan.bins = (tasks.len() as u32).min(MOST_BINS);
