@@ -7,6 +7,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::files;
@@ -51,6 +53,17 @@ impl Key {
         if self.0.clone().finalize()[0].is_multiple_of(STORES_PER_TRIM) {
             trim(&folder, MOST_BYTES);
         }
+    }
+
+    /// The value in the entry, or else what `make` gives, which is then stored.
+    pub fn remember<T: Serialize + DeserializeOwned, E>(
+        &self,
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        if let Some(known) = self.load().and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(known);
+        }
+        make().inspect(|value| serde_json::to_vec(value).iter().for_each(|json| self.store(json)))
     }
 
     pub(crate) fn name(&self) -> String {

@@ -89,7 +89,7 @@ impl RawProgram {
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let raw = create!(clCreateKernel(self.handle.raw(), c_string(name).as_ptr()))?;
-        Ok(Kernel::new(&self.context, raw))
+        Ok(Kernel::new(&self.context, &self.handle, raw))
     }
 
     fn build(context: &Arc<Context>, raw: *mut c_void, options: &str) -> Result<Self> {

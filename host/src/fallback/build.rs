@@ -4,26 +4,25 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
 
-use clspawn_spirv::lower::{ENTRY_POINT, Lowered};
+use clspawn_spirv::lower::{Code, ENTRY_POINT, Emitted};
 
 use crate::cache::lock;
 use crate::cl::{Context, Kernel, RawProgram};
 use crate::{Device, Result, environment};
 
-pub(super) fn kernel(device: &Device, lowered: &Lowered, opencl_c: bool) -> Result<Kernel> {
+pub(super) fn kernel(device: &Device, lowered: &Emitted) -> Result<Kernel> {
     let extra = environment::build_options();
-    let program = if opencl_c {
-        let workarounds = device.info().workarounds();
-        let limit = workarounds.register_option.zip(lowered.plan.most_registers);
-        let limit = limit.map(|(option, most)| format!("{option}{most}")).unwrap_or_default();
-        let options =
-            [lowered.build_options(), workarounds.build_options, &limit, &extra].join(" ");
-        from_source(device, &lowered.opencl_c(), &options)
-    } else {
-        let spirv = lowered.spirv();
-        cached(device, bytemuck::cast_slice(&spirv), &extra, |context| {
-            RawProgram::from_spirv(context, &spirv, &extra)
-        })
+    let program = match &lowered.code {
+        Code::OpenClC { source, options } => {
+            let workarounds = device.info().workarounds();
+            let limit = workarounds.register_option.zip(lowered.plan.most_registers);
+            let limit = limit.map(|(option, most)| format!("{option}{most}")).unwrap_or_default();
+            let options = [options, workarounds.build_options, &limit, &extra].join(" ");
+            from_source(device, source, &options)
+        }
+        Code::Spirv(spirv) => cached(device, bytemuck::cast_slice(spirv), &extra, |context| {
+            RawProgram::from_spirv(context, spirv, &extra)
+        }),
     };
     program?.kernel(ENTRY_POINT)
 }

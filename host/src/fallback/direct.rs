@@ -9,6 +9,7 @@ use clspawn_spirv::lower::DirectLaunch;
 
 use super::job::Job;
 use super::scheduler::Extras;
+use super::{build, emit};
 use crate::cache::lock;
 use crate::cl::{Kernel, Memory};
 use crate::range::NdRange;
@@ -28,12 +29,14 @@ pub(super) struct DirectKernel {
 }
 
 impl DirectKernel {
-    /// Also makes a driver that compiles on the first launch do so, and checks that the kernel runs.
+    /// Also makes a driver that compiles on the first launch do so, and checks that the kernel runs,
+    /// unless it is bare.
     pub fn of(job: &Job, launch: DirectLaunch, range: &NdRange) -> Result<Arc<Mutex<Self>>> {
         let (builds, name) = (&job.program.fallback, &job.request.kernel.name);
         builds.direct.get((name.clone(), job.target, job.request.opencl_c, launch), || {
-            let lowered = builds.module(job.program)?.lower_direct(name, &job.target, launch)?;
-            let (mut kernel, extras) = (job.build(&lowered)?, Extras::new(job.program, &lowered)?);
+            let lowered = emit(job.program, job.request, job.target, Some(launch))?;
+            let mut kernel = build::kernel(job.program.device(), &lowered)?;
+            let extras = Extras::new(job.program, &lowered)?;
             let flags = Memory::zeros(&job.program.device().context()?, size_of::<DirectFlags>())?;
             job.set_arguments(&mut kernel)?;
             extras.set_buffers(&mut kernel, &[&flags])?;
@@ -45,6 +48,9 @@ impl DirectKernel {
             let most_group_items = if grouped { usize::MAX } else { kernel.max_group_size()? };
             let most_group_sides = job.program.device().info().max_group_sides;
             let direct = Self { kernel, extras, most_group_items, most_group_sides, flags };
+            if launch.bare.is_some() {
+                return Ok(Mutex::new(direct));
+            }
             direct.kernel.enqueue(&direct.fitted(*range))?;
             let ran = direct.flags()?.tried != 0;
             ran.then(|| Mutex::new(direct)).ok_or(Error::KernelDidNotRun)

@@ -2,9 +2,8 @@
 
 use bytemuck::Zeroable;
 use clspawn_cl_sources::layout::{Launch, MAX_SLOTS};
-use clspawn_spirv::lower::{Lowered, Plan, Target};
+use clspawn_spirv::lower::{Plan, Target};
 
-use super::build;
 use crate::cl::{Kernel, KernelArgument};
 use crate::launch::Resolved;
 use crate::set::Slab;
@@ -60,7 +59,7 @@ impl<'a> Job<'a> {
             }
         }
         // A direct kernel cannot be cut into slices.
-        let may_run_long = !request.must_be_stoppable() && device.info().watchdog == Some(false);
+        let may_run_long = !request.needs_short_launches(device.info());
         let [before, after] = request.part.map_or([[0; 3]; 2], |part| part.left_out(range));
         let launch = Launch {
             pinned: request.pins.iter().fold(0, |sum, slab| slab.address.wrapping_add(sum)),
@@ -84,10 +83,6 @@ impl<'a> Job<'a> {
 
     pub fn allows_direct(&self) -> bool {
         self.binding.launch.direct_grains != u32::MAX
-    }
-
-    pub fn build(&self, lowered: &Lowered) -> Result<Kernel> {
-        build::kernel(self.program.device(), lowered, self.request.opencl_c)
     }
 
     pub fn set_arguments(&self, kernel: &mut Kernel) -> Result<()> {

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use clspawn_cl_sources::layout::{Control, Launch, Pool, Progress, Status};
-use clspawn_spirv::lower::{Extra, Lowered};
+use clspawn_spirv::lower::{Emitted, Extra};
 
 use super::job::Job;
 use super::pool::PoolMemory;
-use super::target;
+use super::{build, target};
 use crate::cl::{Context, Kernel, KernelArgument, Memory, Staging};
 use crate::range::NdRange;
 use crate::{Error, Program, Result};
 
 pub(super) struct Scheduler {
-    pub lowered: Arc<Lowered>,
+    pub lowered: Arc<Emitted>,
     kernel: Kernel,
     extras: Extras,
     staging: Staging<Status>,
@@ -23,6 +23,8 @@ pub(super) struct Scheduler {
     pub storage: Option<Storage>,
     /// The launches that the last run on the batched path needed.
     pub launches_needed: u32,
+    /// How the last run with bounded slices was paced.
+    pub experience: super::pace::Experience,
     pub workers: u32,
     context: Arc<Context>,
 }
@@ -30,6 +32,9 @@ pub(super) struct Scheduler {
 /// Sets the arguments that follow the root kernel's.
 pub(super) struct Extras {
     first: usize,
+    /// A bare kernel may have neither.
+    takes_launch: bool,
+    takes_buffers: bool,
     data: Option<Arc<Memory>>,
 }
 
@@ -46,13 +51,17 @@ pub(super) struct Storage {
 }
 
 impl Extras {
-    pub fn new(program: &Program, lowered: &Lowered) -> Result<Self> {
+    pub fn new(program: &Program, lowered: &Emitted) -> Result<Self> {
         let data = lowered.plan.uses_data.then(|| program.fallback.data(program)).transpose()?;
-        Ok(Self { first: lowered.first_extra(), data })
+        let [takes_launch, takes_buffers] = [Extra::Launch, Extra::Data].map(|e| lowered.takes(e));
+        Ok(Self { first: lowered.first_extra, takes_launch, takes_buffers, data })
     }
 
     /// `buffers` are those from [`Extra::Controls`] on. Any that are left out become null.
     pub fn set_buffers(&self, kernel: &mut Kernel, buffers: &[&Memory]) -> Result<()> {
+        if !self.takes_buffers {
+            return Ok(());
+        }
         let null = KernelArgument::Bytes(&[0; size_of::<usize>()]);
         (Extra::Controls as usize..Extra::COUNT).enumerate().try_for_each(|(index, extra)| {
             let data = self.data.as_deref().filter(|_| extra == Extra::Data as usize);
@@ -62,13 +71,16 @@ impl Extras {
     }
 
     pub fn set_launch(&self, kernel: &mut Kernel, launch: &impl Pod) -> Result<()> {
+        if !self.takes_launch {
+            return Ok(());
+        }
         let position = self.first + Extra::Launch as usize;
         kernel.set(position, KernelArgument::Bytes(bytemuck::bytes_of(launch)))
     }
 }
 
 impl Scheduler {
-    pub fn new(job: &Job, lowered: Arc<Lowered>) -> Result<Self> {
+    pub fn new(job: &Job, lowered: Arc<Emitted>) -> Result<Self> {
         let device = job.program.device();
         let (info, home_bytes) = (device.info(), lowered.plan.home_bytes());
         if home_bytes > info.max_allocation {
@@ -81,12 +93,13 @@ impl Scheduler {
         }
         let (workers, counts_residents) = target::workers(info, &lowered.plan)?;
         let mut scheduler = Self {
-            kernel: job.build(&lowered)?,
+            kernel: build::kernel(device, &lowered)?,
             extras: Extras::new(job.program, &lowered)?,
             staging: Staging::new(&device.context()?)?,
             lowered,
             storage: None,
             launches_needed: 1,
+            experience: Default::default(),
             workers,
             context: device.context()?,
         };

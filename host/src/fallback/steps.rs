@@ -97,10 +97,11 @@ impl StepRunner {
                 Some(first..*taken)
             })
         });
+        let emitted = lowered.lowered.emit(opencl_c);
         let mut runner = Self {
             seats: seats.collect(),
-            kernel: build::kernel(device, &lowered.lowered, opencl_c)?,
-            extras: Extras::new(program, &lowered.lowered)?,
+            kernel: build::kernel(device, &emitted)?,
+            extras: Extras::new(program, &emitted)?,
             gates: Memory::zeros(&context, size_of::<Gates>())?,
             homes: Memory::new(&context, (plan.home_bytes() * u64::from(most_workers)) as usize)?,
             table: Memory::new(&context, steps.len() * plan.record_bytes() as usize)?,

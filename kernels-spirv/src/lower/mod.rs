@@ -7,6 +7,7 @@ mod bare;
 mod captures;
 mod data;
 mod effects;
+mod emitted;
 mod error;
 mod escape;
 mod flatten;
@@ -33,10 +34,10 @@ mod words;
 use std::sync::{Arc, OnceLock};
 
 use clspawn_cl_sources::layout::{Direct, Launch, TASK_GROUPED, TASK_INDEX_MASK, TASK_RESUMABLE};
-use rspirv::spirv::AccessQualifier;
 
 pub use self::data::ProgramData;
 pub use self::effects::Effects;
+pub use self::emitted::{Code, Emitted};
 pub use self::error::Error;
 use self::link::Entry;
 pub use self::link::Extra;
@@ -210,28 +211,6 @@ impl Lowered {
     /// Whether a CPU driver should be told not to vectorise across work-items.
     pub(crate) fn has_one_lane(&self) -> bool {
         self.group_size == Some([1; 3])
-    }
-
-    /// The position of the first [`Extra`] parameter.
-    pub fn first_extra(&self) -> usize {
-        self.first_extra
-    }
-
-    /// Whether it has this parameter. A [bare](DirectLaunch::bare) kernel has none of them, only
-    /// the first, or all.
-    pub fn takes(&self, extra: Extra) -> bool {
-        self.first_extra + (extra as usize) < self.parameters.len()
-    }
-
-    /// The options to build [`Self::opencl_c`] with.
-    pub fn build_options(&self) -> &'static str {
-        let is_read_write = |parameter: &Parameter| matches!(parameter, Parameter::Image(image) if image.access == AccessQualifier::ReadWrite);
-        // Such an image has no other spelling, and a driver that has one knows this option.
-        if self.parameters.iter().any(is_read_write) {
-            "-w -cl-std=CL3.0"
-        } else {
-            "-w -cl-std=CL1.2"
-        }
     }
 
     /// SPIR-V 1.0 for the OpenCL 1.2 environment.

@@ -1,6 +1,7 @@
 //! The scheduler's settings for one kernel on one device, and the memory that they call for.
 
 use clspawn_cl_sources::layout::{self, Area, Pool, Setting, Shared};
+use serde::{Deserialize, Serialize};
 
 use super::site::Field;
 use super::tasks::{Input, Task};
@@ -18,7 +19,7 @@ const DRIVER_LOCAL_BYTES: u32 = 1024;
 const ROOMY_ARENA_PER_SLOT: u32 = 64;
 
 /// One launch that runs as a kernel of its own.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DirectLaunch {
     /// The word of its task.
     pub task: u32,
@@ -34,7 +35,7 @@ pub struct DirectLaunch {
 }
 
 /// The settings of one lowered kernel.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
     /// Lanes in a worker: the kernel's work-group size.
     pub width: u32,

@@ -1,7 +1,9 @@
 //! What lowering needs to know about a device.
 
+use serde::{Deserialize, Serialize};
+
 /// How a device orders memory between work-groups.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Fence {
     /// No way is known.
     #[default]

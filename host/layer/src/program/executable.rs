@@ -51,17 +51,14 @@ impl Executable {
 
 /// Lowers every kernel, so that what cannot run is in the build log, and gives their local memory.
 fn lower_all(bundle: &Bundle) -> Result<BTreeMap<String, u32>, Error> {
-    let key = Key::new("local-bytes").with(bytemuck::cast_slice(bundle.spirv()));
-    if let Some(known) = key.load().and_then(|json| serde_json::from_slice(&json).ok()) {
-        return Ok(known);
-    }
-    let (program, mut local_bytes) = (lower::Program::read(bundle.spirv())?, BTreeMap::new());
-    for kernel in bundle.kernels() {
-        let lowered = program.lower(&kernel.name, &Target::portable())?;
-        local_bytes.insert(kernel.name.clone(), lowered.plan.root_local_bytes);
-    }
-    serde_json::to_vec(&local_bytes).into_iter().for_each(|json| key.store(&json));
-    Ok(local_bytes)
+    Key::new("local-bytes").with(bytemuck::cast_slice(bundle.spirv())).remember(|| {
+        let program = lower::Program::read(bundle.spirv())?;
+        let lowered = bundle.kernels().iter().map(|kernel| {
+            let plan = program.lower(&kernel.name, &Target::portable())?.plan;
+            Ok((kernel.name.clone(), plan.root_local_bytes))
+        });
+        lowered.collect()
+    })
 }
 
 /// The library's `Device`, with a queue of its own in the program's context. Executables share
