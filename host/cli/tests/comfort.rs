@@ -15,7 +15,9 @@ fn shell(line: &str) -> String {
 
 #[test]
 fn every_command_has_an_example_in_its_help() {
-    for command in ["", "setup", "devices", "build", "run", "compare", "exec", "completions"] {
+    for command in
+        ["", "setup", "devices", "build", "run", "compare", "soak", "exec", "completions"]
+    {
         let help = shell(&format!("\"$CLSPAWN\" {command} --help"));
         let examples = help.split_once("Example").map(|(_, examples)| examples);
         assert!(examples.is_some_and(|it| it.contains(&format!("clspawn {command}"))), "{help}");

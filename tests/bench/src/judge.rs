@@ -55,7 +55,7 @@ pub fn within(limit: Limit, timing: &Timing) -> Verdict {
     let (figure, text, is_met) = match limit {
         Limit::Seconds(most) => (String::new(), time(most), timing.seconds < most),
         Limit::QueueBytes(most) => {
-            let used = timing.peak_queue_bytes;
+            let used = timing.count("peak_queue_bytes");
             let figure = format!("queue {}", used.map_or("unknown".into(), bytes));
             (figure, bytes(most), used.is_some_and(|used| used <= most))
         }
@@ -97,8 +97,9 @@ mod tests {
 
     #[test]
     fn an_unknown_queue_size_meets_no_limit() {
-        let is_met = |peak_queue_bytes| {
-            let timing = Timing { peak_queue_bytes, ..Timing::default() };
+        let is_met = |bytes: Option<u64>| {
+            let reported = serde_json::json!({ "seconds": 1, "peak_queue_bytes": bytes });
+            let timing = serde_json::from_value(reported).unwrap();
             within(Limit::QueueBytes(100), &timing).targets[0].is_met
         };
         assert_eq!([Some(100), Some(101), None].map(is_met), [true, false, false]);

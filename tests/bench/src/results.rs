@@ -1,10 +1,12 @@
 //! What the benchmark found, as `--json` stores it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use clspawn_spirv::files;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Number, Value};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Results {
@@ -32,21 +34,31 @@ pub struct Entry {
     pub verdicts: Vec<Verdict>,
 }
 
-/// The field names are those of `clspawn compare --json`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Timing {
     pub seconds: f64,
     /// The best of those that were tried.
     pub cutoff: Option<u32>,
-    pub launches: Option<u64>,
-    pub submissions: Option<u64>,
-    pub peak_queue_bytes: Option<u64>,
-    pub lane_use: Option<f64>,
-    pub busy: Option<f64>,
-    pub steals: Option<u64>,
-    pub wrong_guesses: Option<u64>,
     /// The whole of `clspawn run`.
     pub process_seconds: Option<f64>,
+    /// The other numbers that `clspawn compare` or `clspawn run` reported, under their JSON keys.
+    #[serde(flatten, deserialize_with = "only_numbers")]
+    pub counts: BTreeMap<String, Number>,
+}
+
+fn only_numbers<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, Number>, D::Error> {
+    let all = BTreeMap::<String, Value>::deserialize(from)?.into_iter();
+    Ok(all.filter_map(|(key, value)| Some((key, value.as_number()?.clone()))).collect())
+}
+
+impl Timing {
+    pub fn count(&self, key: &str) -> Option<u64> {
+        self.counts.get(key)?.as_u64()
+    }
+
+    pub fn share(&self, key: &str) -> Option<f64> {
+        self.counts.get(key)?.as_f64()
+    }
 }
 
 /// How a contender of ours fared beside the entry's, or against a limit.

@@ -63,13 +63,16 @@ pub fn verdicts(verdicts: &[Verdict]) -> [String; 2] {
 
 fn counts(timing: &Timing) -> String {
     let counts = [
-        timing.launches.map(|count| format!("launches {count}")),
-        timing.submissions.map(|count| format!("submissions {count}")),
-        timing.wrong_guesses.filter(|&count| count > 0).map(|count| format!("idle {count}")),
-        timing.lane_use.map(|share| format!("lanes {:.0}%", share * 100.0)),
-        timing.busy.map(|share| format!("busy {:.0}%", share * 100.0)),
-        timing.steals.map(|count| format!("steals {count}")),
-        timing.peak_queue_bytes.map(|count| format!("queue {}", bytes(count))),
+        timing.count("launches").map(|count| format!("launches {count}")),
+        timing.count("submissions").map(|count| format!("submissions {count}")),
+        timing
+            .count("wrong_guesses")
+            .filter(|&count| count > 0)
+            .map(|count| format!("idle {count}")),
+        timing.share("lane_use").map(|share| format!("lanes {:.0}%", share * 100.0)),
+        timing.share("busy").map(|share| format!("busy {:.0}%", share * 100.0)),
+        timing.count("steals").map(|count| format!("steals {count}")),
+        timing.count("peak_queue_bytes").map(|count| format!("queue {}", bytes(count))),
     ];
     counts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

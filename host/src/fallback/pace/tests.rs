@@ -67,8 +67,10 @@ impl Simulated {
         slices
     }
 
-    /// Neither a first run nor a later one has a slice that is too long.
+    /// Neither a first run nor a later one has a slice that is too long, as it would without bounds.
     fn keeps_the_promise(mut self, phases: &[Phase]) {
+        let unbounded = Self { is_bounded: false, ..self }.run(phases);
+        assert!(unbounded.into_iter().any(|slice| slice > PROMISED));
         for run in 0..3 {
             let longest = self.run(phases).into_iter().max().unwrap();
             assert!(longest <= PROMISED, "run {run}, {:?}: {longest:?}", self.expected);
