@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE};
+use cl3::kernel::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE};
 
 use super::{Context, Handle, Kind, Memory};
 use crate::Result;
@@ -26,12 +26,21 @@ pub(crate) enum KernelArgument<'a> {
 
 pub(crate) struct Kernel {
     handle: Handle,
+    program: Handle,
     context: Arc<Context>,
 }
 
 impl Kernel {
-    pub(super) fn new(context: &Arc<Context>, raw: *mut c_void) -> Self {
-        Self { handle: context.own(raw, Kind::Kernel), context: context.clone() }
+    pub(super) fn new(context: &Arc<Context>, program: &Handle, raw: *mut c_void) -> Self {
+        let handle = context.own(raw, Kind::Kernel);
+        Self { handle, program: program.clone(), context: context.clone() }
+    }
+
+    /// The same function, with arguments of its own that have yet to be set.
+    pub fn twin(&self) -> Result<Self> {
+        let name = query_bytes!(clGetKernelInfo(self.handle.raw(), CL_KERNEL_FUNCTION_NAME))?;
+        let raw = create!(clCreateKernel(self.program.raw(), name.as_ptr().cast()))?;
+        Ok(Self::new(&self.context, &self.program, raw))
     }
 
     /// The largest group that this kernel can run with.

@@ -80,6 +80,12 @@ impl Queue {
         watched.then(|| self.context.sent(queue.raw, event)).transpose()
     }
 
+    /// Makes all later commands wait for an event of another queue.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        let events = [event.0.raw()];
+        call!(clEnqueueBarrierWithWaitList(self.in_use()?.raw, 1, events.as_ptr(), null_mut()))
+    }
+
     /// An event that completes with everything queued so far.
     pub fn marker(&self) -> Result<Event> {
         self.context.marker_on(self.in_use()?.raw)

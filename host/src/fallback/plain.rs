@@ -6,11 +6,11 @@ use std::time::Instant;
 use clspawn_cl_sources::layout::{Launch, TASK_DIRECT, TASK_GROUPED};
 use clspawn_spirv::lower::{DirectLaunch, Plan};
 
-use super::direct::{DirectKernel, GROUP_DEPTH, any_groups, covering};
+use super::direct::{DirectKernel, any_groups, covering};
 use super::job::{Binding, Job};
 use super::prepare;
 use crate::cache::lock;
-use crate::cl::{Event, Queue};
+use crate::cl::{Event, Kernel, Queue};
 use crate::launch::Resolved;
 use crate::range::NdRange;
 use crate::report::Outcome;
@@ -21,25 +21,37 @@ use crate::{Argument, Error, Path, Result};
 const EXCHANGE_BYTES: u64 = 8;
 const DRIVER_LOCAL_BYTES: u64 = 1024;
 
-/// `request` as an ordinary kernel, if it needs no scheduler and nothing else from the host.
-pub(crate) fn plain(launch: &crate::Launch, request: &Resolved) -> Result<Option<PlainLaunch>> {
+/// Whether the launch's options let it be queued and left alone, if its kernel does too.
+pub(crate) fn needs_no_host(launch: &crate::Launch, request: &Resolved) -> bool {
     let is_native = request.untouched || launch.options.path == Some(Path::Native);
-    if is_native
-        || request.must_be_stoppable()
-        || !request.pins.is_empty()
-        || request.range.items() == 0
-    {
+    !is_native && !request.must_be_stoppable() && request.range.items() != 0
+}
+
+/// `request` as a bare kernel, if it needs no scheduler and nothing else from the host.
+pub(crate) fn plain(launch: &crate::Launch, request: &Resolved) -> Result<Option<PlainLaunch>> {
+    if !needs_no_host(launch, request) {
         return Ok(None);
     }
     crate::parameters::check(launch.program.device().info(), request, Path::Batched)?;
     let (job, lowered) = prepare(launch.program, request, Path::Batched)?;
-    PlainLaunch::new(&job, &lowered.plan)
+    let bare = PlainLaunch::shaped(&job, &lowered.plan, Some(request.range.dimensions as u32))?;
+    if bare.is_some() {
+        // A bare kernel cannot tell if the driver runs it, so one full kernel answers for all.
+        launch
+            .program
+            .fallback
+            .trial
+            .get((), || PlainLaunch::new(&job, &lowered.plan).map(drop))?;
+    }
+    Ok(bare)
 }
 
 /// A launch from the host that needs no scheduler, ready to be queued any number of times.
-#[derive(Clone)]
 pub(crate) struct PlainLaunch {
+    /// Shared with all launches of the same shape.
     direct: Arc<Mutex<DirectKernel>>,
+    /// A kernel object that has this launch's arguments already.
+    bound: Option<Kernel>,
     pub(super) binding: Binding,
     range: NdRange,
 }
@@ -47,8 +59,12 @@ pub(crate) struct PlainLaunch {
 impl PlainLaunch {
     /// None unless the root launches nothing and the device can run its groups as they are.
     pub(super) fn new(job: &Job, plan: &Plan) -> Result<Option<Self>> {
+        Self::shaped(job, plan, None)
+    }
+
+    fn shaped(job: &Job, plan: &Plan, bare: Option<u32>) -> Result<Option<Self>> {
         let Launch { size, group, local_bytes, before, after, .. } = job.binding.launch;
-        let mut shape = DirectLaunch { task: plan.root_word, ..Default::default() };
+        let mut shape = DirectLaunch { task: plan.root_word, bare, ..Default::default() };
         if shape.task & TASK_DIRECT == 0 || plan.single_worker {
             return Ok(None);
         }
@@ -56,7 +72,7 @@ impl PlainLaunch {
             let (info, items) = (job.program.device().info(), group.iter().product::<u32>());
             let memory = u64::from(local_bytes) + u64::from(items) * EXCHANGE_BYTES;
             let fits = (1..=info.max_group_size).contains(&(items as usize))
-                && group[2] <= GROUP_DEPTH
+                && (0..3).all(|axis| group[axis] as usize <= info.max_group_sides[axis])
                 && memory + DRIVER_LOCAL_BYTES <= info.local_memory;
             if !fits || (0..3).any(|axis| size[axis] % group[axis] != 0) {
                 return Ok(None);
@@ -71,30 +87,46 @@ impl PlainLaunch {
         let part = std::array::from_fn(|axis| size[axis] - before[axis] - after[axis]);
         let first = std::array::from_fn(|axis| whole.offset[axis] + before[axis] as usize);
         let range = lock(&direct).fitted(covering(part, group, first).0);
-        Ok(Some(Self { direct, binding: job.binding.clone(), range }))
+        Ok(Some(Self { direct, bound: None, binding: job.binding.clone(), range }))
     }
 
-    /// `arguments` are those that it was made for, but their values may have changed.
+    /// The same for launches that a driver compiles only once.
+    pub fn code(&self) -> (usize, Option<[usize; 3]>) {
+        (Arc::as_ptr(&self.direct) as usize, self.range.local)
+    }
+
+    /// Sets the arguments of all launches to come, which must have no pins.
+    pub fn bind(&mut self, arguments: &[Argument]) -> Result<()> {
+        let direct = lock(&self.direct);
+        let kernel = match &mut self.bound {
+            Some(kernel) => kernel,
+            unbound => unbound.insert(direct.kernel.twin()?),
+        };
+        self.binding.set_arguments(kernel, arguments, &[])?;
+        direct.extras.set_buffers(kernel, &[])?;
+        direct.extras.set_launch(kernel, &self.binding.launch)
+    }
+
+    /// `arguments` are those that it was made for. Unless it is bound, their values may differ.
     pub fn enqueue(
-        &self,
-        queue: &Queue,
-        arguments: &[Argument],
-        watched: bool,
-    ) -> Result<Option<Event>> {
-        self.enqueue_pinned(queue, arguments, &[], watched)
-    }
-
-    fn enqueue_pinned(
         &self,
         queue: &Queue,
         arguments: &[Argument],
         pins: &[&Slab],
         watched: bool,
     ) -> Result<Option<Event>> {
+        if let Some(kernel) = &self.bound {
+            return queue.launch(kernel, &self.range, watched);
+        }
         let direct = &mut *lock(&self.direct);
         self.binding.set_arguments(&mut direct.kernel, arguments, pins)?;
         direct.extras.set_launch(&mut direct.kernel, &self.binding.launch)?;
         queue.launch(&direct.kernel, &self.range, watched)
+    }
+
+    /// Waits for the context's queue, and fails if a launch has found its pins elsewhere.
+    pub fn check_pins(&self) -> Result<()> {
+        if lock(&self.direct).flags()?.moved == 0 { Ok(()) } else { Err(Error::BuffersMoved) }
     }
 
     pub(super) fn run(&self, job: &Job, plan: &Plan) -> Result<Outcome> {
@@ -102,12 +134,12 @@ impl PlainLaunch {
         let (arguments, pins) = (&job.request.arguments, &job.request.pins);
         let submissions = u64::from(self.range.items() != 0);
         if submissions != 0 {
-            self.enqueue_pinned(&Queue::of(&context), arguments, pins, false)?;
+            self.enqueue(&Queue::of(&context), arguments, pins, false)?;
         }
         if pins.is_empty() {
             context.finish()?;
-        } else if lock(&self.direct).flags()?.moved != 0 {
-            return Err(Error::BuffersMoved);
+        } else {
+            self.check_pins()?;
         }
         Ok(Outcome {
             submissions,

@@ -1,8 +1,4 @@
-//! Turns loops into blocks of launches, and sorts each block into waves of independent ones.
-
-use std::collections::HashMap;
-
-use super::node::Access;
+//! Turns loops into blocks of launches.
 
 /// The most launches in a block. An inner loop of a quarter of that is written out among the others.
 const BLOCK_LAUNCHES: usize = 4096;
@@ -61,52 +57,6 @@ pub(super) fn items<B>(entries: &[Entry], block: &mut impl FnMut(&[usize]) -> B)
     items
 }
 
-/// What one launch of a block waits for.
-pub(super) struct Needs<'a> {
-    pub node: usize,
-    pub accesses: Option<&'a [Access]>,
-    pub after: &'a [usize],
-}
-
-/// The nodes in waves. Each is in the first wave after all that it conflicts with.
-pub(super) fn waves<'a>(launches: impl IntoIterator<Item = Needs<'a>>) -> Vec<Vec<usize>> {
-    let mut waves: Vec<Vec<usize>> = Vec::new();
-    // For each access and each node, the first wave that comes after all of them so far.
-    let mut touched: HashMap<usize, Vec<(&Access, usize)>> = HashMap::new();
-    let (mut ended, mut floor) = (HashMap::new(), 0);
-    for Needs { node, accesses, after } in launches {
-        let conflicts = accesses.into_iter().flatten().flat_map(|new| {
-            let earlier = touched.get(&new.buffer).into_iter().flatten();
-            earlier.filter(move |(old, _)| old.conflicts_with(new)).map(|&(_, next)| next)
-        });
-        let told = after.iter().filter_map(|earlier| ended.get(earlier).copied());
-        let wave = accesses.map_or(waves.len(), |_| conflicts.chain(told).fold(floor, usize::max));
-        waves.resize_with(waves.len().max(wave + 1), Vec::new);
-        waves[wave].push(node);
-        let next = ended.entry(node).or_default();
-        *next = (wave + 1).max(*next);
-        floor = if accesses.is_none() { wave + 1 } else { floor };
-        for new in accesses.into_iter().flatten() {
-            let known = touched.entry(new.buffer).or_default();
-            match known
-                .iter_mut()
-                .find(|(old, _)| (&old.bytes, old.writes) == (&new.bytes, new.writes))
-            {
-                Some((_, next)) => *next = (wave + 1).max(*next),
-                None => known.push((new, wave + 1)),
-            }
-        }
-    }
-    waves
-}
-
-impl Access {
-    fn conflicts_with(&self, other: &Self) -> bool {
-        let overlap = self.bytes.start < other.bytes.end && other.bytes.start < self.bytes.end;
-        overlap && (self.writes || other.writes)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -130,28 +80,5 @@ mod tests {
         assert_eq!(shape(&[looped(0, [Entry::Node(0)]), looped(u64::MAX, [])]), []);
         let straight: Vec<_> = (0..5000).map(Entry::Node).collect();
         assert_eq!(shape(&straight), [block(1, 4096), block(1, 904)]);
-    }
-
-    #[test]
-    fn a_launch_waits_only_for_what_it_conflicts_with() {
-        let access = |buffer, bytes, writes| Access { buffer, bytes, writes };
-        let (read, write) =
-            (|buffer| access(buffer, 0..8, false), |buffer| access(buffer, 0..8, true));
-        let launches = [
-            (Some(vec![write(0)]), vec![]),
-            (Some(vec![read(0), write(1)]), vec![]),
-            (Some(vec![read(0)]), vec![]),
-            (Some(vec![write(0)]), vec![]),
-            (Some(vec![access(0, 8..16, true)]), vec![]),
-            (Some(vec![write(2)]), vec![1]),
-            (None, vec![]),
-            (Some(vec![write(3)]), vec![]),
-        ];
-        let needs = launches.iter().enumerate().map(|(node, (accesses, after))| Needs {
-            node,
-            accesses: accesses.as_deref(),
-            after,
-        });
-        assert_eq!(waves(needs), [vec![0, 4], vec![1, 2], vec![3, 5], vec![6], vec![7]]);
     }
 }

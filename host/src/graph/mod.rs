@@ -1,12 +1,22 @@
 //! Long chains of ordinary launches: recorded as a [`Graph`], or queued as a [`Stream`].
 
+// A graph's `node`s and loops become a `plan` of `blocks`, which `hazards` sorts into waves. In each
+// run the `executor` has a `walk` go through that. The `tuner` picks a mode for each block from the
+// `timings`, and the `submitter` hands its launches to the `lanes`, along `routes` if they overlap.
+
 mod blocks;
 mod executor;
+mod hazards;
+mod lanes;
 mod node;
 mod plan;
 mod report;
+mod routes;
 mod stream;
+mod submitter;
+mod timings;
 mod tuner;
+mod walk;
 mod window;
 
 use std::sync::Arc;
@@ -15,6 +25,7 @@ use std::time::Duration;
 
 use self::blocks::Entry;
 use self::executor::{Executor, Settings};
+use self::hazards::Resource;
 use self::node::Node;
 pub use self::report::GraphReport;
 pub use self::stream::{Completion, Stream};
@@ -102,7 +113,9 @@ impl Graph {
         if earlier >= later {
             return Err(Error::Graph("a step can wait only for one recorded before it".to_owned()));
         }
-        self.nodes[later].after.push(earlier);
+        for node in [earlier, later] {
+            self.nodes[node].claim(Resource::Order(earlier, later));
+        }
         self.executor = None;
         Ok(())
     }
@@ -116,7 +129,9 @@ impl Graph {
     ) -> Result<()> {
         let index = self.index(step)?;
         self.nodes[index].set(parameter, value.into(), &self.context)?;
-        self.executor.iter_mut().for_each(Executor::values_changed);
+        if let Some(executor) = &mut self.executor {
+            executor.changed.insert(index);
+        }
         Ok(())
     }
 
@@ -128,6 +143,12 @@ impl Graph {
     /// Fuses every launch that can be fused, or none, instead of measuring which way is faster.
     pub fn fuse(&mut self, all: bool) {
         self.settings.fuse = Some(all);
+    }
+
+    /// Spreads independent launches over several queues always, or never, instead of measuring which
+    /// way is faster. [`fuse(true)`](Self::fuse) comes first.
+    pub fn overlap(&mut self, always: bool) {
+        self.settings.overlap = Some(always);
     }
 
     /// Runs all launches and waits for them. The first run compiles.

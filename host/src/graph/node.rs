@@ -1,27 +1,17 @@
 //! One recorded launch, and the memory that it touches.
 
-use std::ops;
 use std::sync::Arc;
 
 use clspawn_spirv::signature::ParameterKind;
 
+use super::hazards::{Access, Resource};
 use crate::cl::{Context, KernelArgument};
 use crate::{Argument, Error, Prepared, Result, fallback, suggestion};
-
-/// A part of a buffer that a launch reads or writes.
-#[derive(Clone, Debug)]
-pub(super) struct Access {
-    pub buffer: usize,
-    pub bytes: ops::Range<usize>,
-    pub writes: bool,
-}
 
 pub(super) struct Node {
     pub launch: Prepared,
     /// None if it may touch anything.
     pub accesses: Option<Vec<Access>>,
-    /// The nodes that it was told to wait for.
-    pub after: Vec<usize>,
 }
 
 impl Node {
@@ -32,16 +22,19 @@ impl Node {
             match (launch.arguments[*position].for_driver(), &mut accesses) {
                 (Some(KernelArgument::Buffer(memory)), Some(accesses)) => {
                     let (buffer, bytes) = memory.extent()?;
-                    accesses.push(Access {
-                        buffer,
-                        bytes,
-                        writes: effects.writes.contains(position),
-                    });
+                    let writes = effects.writes.contains(position);
+                    accesses.push(Access { resource: Resource::Buffer(buffer), bytes, writes });
                 }
                 _ => accesses = None,
             }
         }
-        Ok(Self { launch, accesses, after: Vec::new() })
+        Ok(Self { launch, accesses })
+    }
+
+    /// Keeps it in order with every other node that claims `resource`.
+    pub fn claim(&mut self, resource: Resource) {
+        let access = Access { resource, bytes: 0..1, writes: true };
+        self.accesses.iter_mut().for_each(|accesses| accesses.push(access.clone()));
     }
 
     pub fn set(&mut self, name: &str, mut value: Argument, context: &Arc<Context>) -> Result<()> {

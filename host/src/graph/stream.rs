@@ -1,10 +1,17 @@
 //! Launches that are queued one by one, with no wait between them.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::window::Window;
-use crate::cl::{Context, Event, Queue};
-use crate::{Device, Launch, Range, Result, fallback};
+use crate::cl::{Context, Event, KernelArgument, Queue};
+use crate::fallback::{self, PlainLaunch};
+use crate::launch::Resolved;
+use crate::range::NdRange;
+use crate::{Argument, Device, Launch, Program, Range, Result};
+
+/// The most launches that a stream remembers how to queue.
+const MOST_KNOWN: usize = 64;
 
 /// Launches that run in the order of their submission, while the caller goes on.
 ///
@@ -29,6 +36,18 @@ use crate::{Device, Launch, Range, Result, fallback};
 pub struct Stream {
     window: Window<()>,
     context: Arc<Context>,
+    /// Finding a launch's kernel takes a third as long as the driver does to queue it.
+    known: VecDeque<Known>,
+}
+
+/// How to queue every launch that differs from an earlier one only in its values and buffers.
+struct Known {
+    program: Program,
+    kernel: String,
+    range: NdRange,
+    opencl_c: bool,
+    local_bytes: Vec<usize>,
+    plain: Option<PlainLaunch>,
 }
 
 /// A point in a [`Stream`].
@@ -38,7 +57,7 @@ impl Stream {
     /// A stream with nothing in flight.
     pub fn new(device: &Device) -> Result<Self> {
         let context = device.context()?;
-        Ok(Self { window: Window::new(Queue::of(&context)), context })
+        Ok(Self { window: Window::new(Queue::of(&context)), context, known: VecDeque::new() })
     }
 
     /// Queues `launch` over `range`. It waits if too many are in flight, and for a launch that needs
@@ -46,12 +65,15 @@ impl Stream {
     pub fn submit(&mut self, launch: &Launch, range: impl Into<Range>) -> Result<()> {
         super::check_device(&self.context, launch)?;
         let resolved = launch.resolve(range.into())?;
-        let Some(plain) = fallback::plain(launch, &resolved)? else {
-            self.window.drain()?;
+        // A fault with a set shows only afterwards, and by then the caller may have read the result.
+        let can_queue = fallback::needs_no_host(launch, &resolved) && resolved.pins.is_empty();
+        let known = can_queue.then(|| self.find(launch, &resolved)).transpose()?;
+        let Some(plain) = known.and_then(|position| self.known[position].plain.as_ref()) else {
+            self.wait()?;
             return launch.run_resolved(&resolved).map(drop);
         };
-        let event =
-            plain.enqueue(&self.window.queue, &resolved.arguments, self.window.wants_event())?;
+        let (queue, watched) = (&self.window.queue, self.window.wants_event());
+        let event = plain.enqueue(queue, &resolved.arguments, &[], watched)?;
         self.window.note(event, ()).map(drop)
     }
 
@@ -62,8 +84,41 @@ impl Stream {
 
     /// Waits for all launches so far. After 0.2 ms it sleeps rather than spins.
     pub fn wait(&mut self) -> Result<()> {
-        self.window.drain()
+        self.window.drain().map(drop)
     }
+
+    /// The launch's position among the known ones.
+    fn find(&mut self, launch: &Launch, request: &Resolved) -> Result<usize> {
+        if let Some(position) = self.known.iter().position(|known| known.suits(launch, request)) {
+            return Ok(position);
+        }
+        self.known.truncate(MOST_KNOWN - 1);
+        self.known.push_front(Known {
+            program: launch.program.clone(),
+            kernel: launch.kernel.to_owned(),
+            range: request.range,
+            opencl_c: request.opencl_c,
+            local_bytes: local_bytes(&request.arguments).collect(),
+            plain: fallback::plain(launch, request)?,
+        });
+        Ok(0)
+    }
+}
+
+impl Known {
+    fn suits(&self, launch: &Launch, request: &Resolved) -> bool {
+        self.kernel == launch.kernel
+            && (self.range, self.opencl_c) == (request.range, request.opencl_c)
+            && Arc::ptr_eq(&self.program.fallback, &launch.program.fallback)
+            && local_bytes(&request.arguments).eq(self.local_bytes.iter().copied())
+    }
+}
+
+fn local_bytes(arguments: &[Argument]) -> impl Iterator<Item = usize> {
+    arguments.iter().filter_map(|argument| match argument.for_driver() {
+        Some(KernelArgument::Local(bytes)) => Some(bytes),
+        _ => None,
+    })
 }
 
 impl Completion {

@@ -7,8 +7,9 @@ use crate::Result;
 use crate::cl::{Event, Queue};
 
 /// Only the last launch of a batch has an event, and no more batches than this are in flight.
-const BATCHES: usize = 8;
-const MOST_BATCH_LAUNCHES: u32 = 127;
+const BATCHES: usize = 4;
+/// A prime, so that the events fall on every launch of a loop in turn.
+const MOST_BATCH_LAUNCHES: u32 = 211;
 /// Long launches make shorter batches, so that little is in flight when a run must stop.
 const BATCH_TIME: Duration = Duration::from_millis(2);
 
@@ -16,9 +17,17 @@ const BATCH_TIME: Duration = Duration::from_millis(2);
 pub(super) struct Window<T> {
     pub queue: Queue,
     in_flight: VecDeque<(Event, T)>,
+    tail: Tail,
     batch: u32,
     unwatched: u32,
     last_batch: Instant,
+}
+
+/// The last command in the queue.
+enum Tail {
+    Ended,
+    Unwatched,
+    Watched(Event),
 }
 
 impl<T> Window<T> {
@@ -26,6 +35,7 @@ impl<T> Window<T> {
         Self {
             queue,
             in_flight: VecDeque::new(),
+            tail: Tail::Ended,
             batch: 1,
             unwatched: 0,
             last_batch: Instant::now(),
@@ -39,6 +49,7 @@ impl<T> Window<T> {
 
     /// Notes a launch. If the window is then full, it waits for the oldest event and returns it.
     pub fn note(&mut self, event: Option<Event>, tag: T) -> Result<Option<(Event, T)>> {
+        self.tail = event.clone().map_or(Tail::Unwatched, Tail::Watched);
         let Some(event) = event else {
             self.unwatched += 1;
             return Ok(None);
@@ -48,26 +59,35 @@ impl<T> Window<T> {
         if self.in_flight.len() <= BATCHES {
             return Ok(None);
         }
-        let oldest = self.oldest()?;
+        self.in_flight[0].0.wait_until(None)?;
         let took = std::mem::replace(&mut self.last_batch, Instant::now()).elapsed();
         let fitting = f64::from(launches) * BATCH_TIME.div_duration_f64(took);
         self.batch = (fitting as u32).clamp(1, (2 * self.batch + 1).min(MOST_BATCH_LAUNCHES));
-        Ok(oldest)
+        Ok(self.in_flight.pop_front())
     }
 
-    /// Waits for the oldest event, if there is one.
-    pub fn oldest(&mut self) -> Result<Option<(Event, T)>> {
-        let oldest = self.in_flight.pop_front();
-        oldest.as_ref().map(|(event, _)| event.wait_until(None)).transpose()?;
-        Ok(oldest)
+    /// Makes later launches wait for an event of another queue.
+    pub fn wait_for(&mut self, event: &Event) -> Result<()> {
+        self.tail = Tail::Unwatched;
+        self.queue.wait_for(event)
     }
 
-    /// Waits for all launches. Their events are then ready in [`oldest`](Self::oldest).
-    pub fn drain(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.unwatched) != 0 {
-            self.queue.marker()?.wait_until(None)?;
+    /// An event for all launches so far, unless they are known to have ended.
+    pub fn end(&mut self) -> Result<Option<Event>> {
+        if let Tail::Unwatched = self.tail {
+            self.tail = Tail::Watched(self.queue.marker()?);
         }
-        self.in_flight.back().map(|(event, _)| event.wait_until(None)).transpose().map(drop)
+        Ok(if let Tail::Watched(event) = &self.tail { Some(event.clone()) } else { None })
+    }
+
+    /// Waits for all launches, and returns the events that were still in flight.
+    pub fn drain(&mut self) -> Result<impl Iterator<Item = (Event, T)>> {
+        let end = self.end()?;
+        for event in end.iter().chain(self.in_flight.iter().map(|(event, _)| event)) {
+            event.wait_until(None)?;
+        }
+        (self.tail, self.unwatched) = (Tail::Ended, 0);
+        Ok(self.in_flight.drain(..))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Graphs and streams on every device. Run these through `cargo xtask exec`.
 
+mod forms;
 #[path = "../../examples/long_chain.rs"]
 mod long_chain;
 mod model;
@@ -75,8 +76,12 @@ fn a_graph_gives_the_result_of_its_launches_in_order_however_they_run() {
         let (steps, mut inner) = (graph.repeat(2, record).unwrap(), inner);
         let changed = inner.iter().position(|call| call.kernel == "reverse").unwrap();
 
-        for fuse in [None, None, Some(false), Some(true), Some(true), Some(true)] {
-            fuse.inspect(|&all| graph.fuse(all));
+        let ways = ["measured", "measured", "in order", "overlapping", "fused", "fused", "fused"];
+        for way in ways {
+            if way != "measured" {
+                graph.fuse(way == "fused");
+                graph.overlap(way != "in order");
+            }
             inner[changed].term += 1;
             graph.set(steps[changed], "term", inner[changed].term).unwrap();
             let report = graph.run().unwrap();
@@ -85,14 +90,16 @@ fn a_graph_gives_the_result_of_its_launches_in_order_however_they_run() {
                     bench.apply(calls, times);
                 }
             }
-            bench.check(&format!("{fuse:?}"));
+            bench.check(way);
             assert_eq!(report.launches, 2 * (18 + 24 * turns));
             assert!(report.device_launches > 0 && (0.0..=1.0).contains(&report.busy), "{report:?}");
-            match fuse {
-                Some(true) => assert!(report.fused >= 2 * 24 * turns, "{report}"),
-                Some(false) => assert!(report.fused == 0 && report.submissions >= report.launches),
-                None => {}
-            }
+            let is_as_told = match way {
+                "in order" => report.fused + report.overlapped == 0,
+                "overlapping" => report.fused == 0 && report.overlapped >= 2 * turns,
+                "fused" => report.fused >= 2 * 24 * turns,
+                _ => true,
+            };
+            assert!(is_as_told, "{way}: {report}");
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::null;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clspawn::{Argument, Buffer, Graph, Launch, Program, Stream};
 use clspawn_cl_sources::workloads::cg::{self, GROUP, Operand, Step, Vector};
 use clspawn_cl_sources::workloads::{self, Job};
@@ -15,7 +15,7 @@ use opencl3::memory::ClMem;
 
 use super::bare::Bare;
 use super::command_buffer::CommandBuffer;
-use super::{Contender, Scenario, Trial};
+use super::{Contender, Scenario, Trial, header};
 use crate::compare::measured::Measured;
 
 pub(super) const CG: Scenario = Scenario {
@@ -167,8 +167,7 @@ struct Theirs {
 impl Theirs {
     fn new(trial: &Trial) -> Result<Self> {
         let (task, bare) = (Task::new(trial)?, Bare::open(trial.device.index)?);
-        let source = workloads::HEADERS.iter().find(|(name, _)| *name == "cg_steps.h");
-        let program = bare.build(source.context("the steps' header is missing")?.1)?;
+        let program = bare.build(header("cg_steps.h")?)?;
         let (buffers, mut kernels) = (task.buffers(|words| bare.buffer(words))?, Vec::new());
         for step in &task.steps {
             let kernel = Kernel::create(&program, step.kernel)?;
