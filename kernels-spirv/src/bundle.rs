@@ -86,10 +86,13 @@ impl Bundle {
         }
         let (length, rest) = take_word(contents)?;
         let (manifest, spirv) = rest.split_at_checked(length as usize).ok_or_else(cut_short)?;
-        let manifest: Manifest = serde_json::from_slice(manifest).map_err(corrupt)?;
+        let mut manifest: Manifest = serde_json::from_slice(manifest).map_err(corrupt)?;
         let spirv = words::from_bytes(spirv)?;
-        // The host passes arguments by the manifest, and a driver would crash on the wrong ones.
-        if manifest.kernels != checked_kernels(&spirv)? {
+        // A driver may crash on a wrong argument, so the SPIR-V has the last word on signatures.
+        // In their details, this release may read them differently from the one that wrote them.
+        let listed = std::mem::replace(&mut manifest.kernels, checked_kernels(&spirv)?);
+        let outline = |kernel: &Signature| (kernel.name.clone(), kernel.parameters.len());
+        if !listed.iter().map(outline).eq(manifest.kernels.iter().map(outline)) {
             return Err(corrupt("its list of kernels does not match its SPIR-V"));
         }
         Ok(Self { manifest, spirv })

@@ -2,11 +2,15 @@
 
 use rspirv::binary::{Consumer, ParseAction, parse_words};
 use rspirv::dr::{Instruction, Loader, Module, ModuleHeader, Operand};
-use rspirv::spirv::Op;
+use rspirv::spirv::{Op, Word};
+use rustc_hash::FxHashSet;
 
 use crate::{Error, words};
 
-/// Parses a module.
+/// One of SPIR-V's universal limits. It leaves room for new ids.
+const MAX_ID_BOUND: Word = 0x3f_ffff;
+
+/// Parses a module in which no id is defined twice.
 ///
 /// rspirv misreads an `OpSpecConstantOp` whose operation has a variable number of operands, such
 /// as an access chain. It is therefore shown the bare operation, which is wrapped again afterwards.
@@ -31,7 +35,20 @@ pub fn parse(spirv: &[u32]) -> Result<Module, Error> {
     }
     let mut consumer = Rewrapper { loader: Loader::new(), was_wrapped: was_wrapped.into_iter() };
     parse_words(&unwrapped, &mut consumer).map_err(Error::invalid)?;
-    Ok(consumer.loader.module())
+    let module = consumer.loader.module();
+    check_ids(&module).map(|()| module)
+}
+
+fn check_ids(module: &Module) -> Result<(), Error> {
+    let bound =
+        module.header.as_ref().map(|header| header.bound).filter(|&bound| bound <= MAX_ID_BOUND);
+    let bound = bound.ok_or_else(|| Error::invalid("it has too many ids"))?;
+    let (mut ids, mut seen) =
+        (module.all_inst_iter().filter_map(|i| i.result_id), FxHashSet::default());
+    match ids.find(|&id| id >= bound || !seen.insert(id)) {
+        Some(id) => Err(Error::invalid(format!("%{id} is defined twice, or is past the bound"))),
+        None => Ok(()),
+    }
 }
 
 struct Rewrapper {

@@ -72,6 +72,13 @@ fn an_exponential_call_tree_is_refused_before_it_is_inlined() {
 }
 
 #[test]
+fn a_kernel_that_grows_while_it_is_lowered_is_stopped() {
+    let leaf = "void f0(global int* p) { (*(global int16*)p)[*p] = 1; }";
+    let source = calls(17, "f@(p); f@(p);").replace("void f0(global int* p) {}", leaf);
+    assert_refused(&source, "test.cl:1: a kernel of more than 4000000 instructions");
+}
+
+#[test]
 fn a_chain_of_calls_has_a_limit_that_the_stack_can_hold() {
     build(&calls(195, "f@(p);")).unwrap();
     let bundle = compile(&calls(450, "f@(p);")).unwrap();
@@ -129,6 +136,8 @@ fn a_bundle_with_a_right_checksum_and_wrong_contents_is_refused() {
     let bundle = compile("kernel void k(global int* p) { *p = 1; }").unwrap();
     let refusal = |spirv: &[u32]| with_spirv(&bundle, spirv).unwrap_err().to_string();
     let other = compile("kernel void k(int p) {}").unwrap();
+    assert_eq!(with_spirv(&bundle, other.spirv()).unwrap().kernels(), other.kernels());
+    let other = compile("kernel void k() {}").unwrap();
     assert!(refusal(other.spirv()).contains("does not match its SPIR-V"));
     assert!(refusal(&bundle.spirv()[..bundle.spirv().len() - 1]).contains("invalid SPIR-V"));
     // `OpMemoryModel Physical64 OpenCL` becomes `Logical GLSL450`.

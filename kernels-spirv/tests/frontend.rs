@@ -3,8 +3,12 @@
 use std::fs;
 
 use clspawn_spirv::needs::{Need, needs};
+use clspawn_spirv::parse::parse;
 use clspawn_spirv::signature::{Data, ImageKind, ParameterKind, Scalar};
 use clspawn_spirv::{Bundle, Compiler, Error, Standard, words};
+use rspirv::binary::Assemble;
+use rspirv::dr::{Builder, Instruction};
+use rspirv::spirv::{Decoration, Op};
 
 fn bundle(source: &str) -> Result<Bundle, Error> {
     Bundle::from_compiled(Compiler::new().compile_text("test.cl", source)?)
@@ -89,6 +93,7 @@ fn code_that_trips_the_translator_or_the_parser_compiles() {
         (0..256).map(|n| format!("local void* p{n}")).collect::<Vec<_>>().join(",");
     for body in [
         "*out = *element;".to_owned(),
+        "struct Empty {} a, b = a;".to_owned(),
         "printf(\"%d\", *out);".to_owned(),
         "*out = get_default_queue() != CLK_NULL_QUEUE && create_user_event() != CLK_NULL_EVENT;".to_owned(),
         "size_t s[4] = {1, 2, 3, 4}; enqueue_kernel(get_default_queue(), 0, ndrange_2D(s + *out), ^{});".to_owned(),
@@ -101,6 +106,23 @@ fn code_that_trips_the_translator_or_the_parser_compiles() {
         );
         assert_eq!(bundle(&source).map(|b| b.kernels().len()).map_err(|e| e.to_string()), Ok(1), "{body}");
     }
+}
+
+#[test]
+fn the_faults_of_llvm_15_in_spirv_1_4_are_repaired() {
+    let source = "kernel void k(global atomic_int* p, int old) { atomic_compare_exchange_weak(p, &old, old + 1); }";
+    let mut builder = Builder::new_from_module(parse(bundle(source).unwrap().spirv()).unwrap());
+    builder.set_version(1, 4);
+    let module = builder.module_mut();
+    let exchange = module.all_inst_iter_mut().find(|i| i.class.opcode == Op::AtomicCompareExchange);
+    if let Some(exchange) = exchange {
+        exchange.class = Instruction::new(Op::AtomicCompareExchangeWeak, None, None, vec![]).class;
+    }
+    let find = |opcode| module.all_inst_iter().find(|i| i.class.opcode == opcode);
+    assert!(find(Op::AtomicCompareExchangeWeak).is_some());
+    let sum = find(Op::IAdd).unwrap().result_id.unwrap();
+    (0..2).for_each(|_| builder.decorate(sum, Decoration::NoSignedWrap, []));
+    assert_eq!(Bundle::from_spirv(&builder.module().assemble()).unwrap().kernels().len(), 1);
 }
 
 #[test]

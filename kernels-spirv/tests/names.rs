@@ -7,7 +7,7 @@ use std::process::Command;
 
 use clspawn_spirv::lower::{Target, lower};
 use clspawn_spirv::native::{rewrite_source, rewrite_spirv};
-use clspawn_spirv::{Builder, Bundle, Compiler};
+use clspawn_spirv::{Builder, Bundle, Compiler, Unit, link};
 
 const ODD: &str = "a \"b\" 'c' \\n *.h $(d) ;e\nf é";
 
@@ -60,6 +60,19 @@ fn the_native_rewrites_take_none_of_the_sources_names() {
         let [first, second] = bundle.kernels() else { panic!("{:?}", bundle.kernels()) };
         assert_ne!(first.name, second.name);
     }
+}
+
+#[test]
+fn an_overload_of_a_built_in_function_links() {
+    let head = "int __attribute__((overloadable)) sqrt(int a)";
+    let texts = [" { return a; }", "; kernel void k(global int* p) { *p = sqrt(*p); }"];
+    let unit = |text| Unit::Source {
+        compiler: Compiler::new(),
+        name: "a.cl".into(),
+        text: format!("{head}{text}"),
+    };
+    let (bundle, _) = link(&texts.map(unit)).unwrap();
+    assert!(!lower(bundle.spirv(), "k", &Target::portable()).unwrap().opencl_c().contains("sqrt"));
 }
 
 /// As much of the library as a generated module without structs uses, and calls of its methods.

@@ -9,7 +9,7 @@ use rspirv::dr::Module;
 use super::scratch::{Scratch, names_options};
 use super::tools::Toolchain;
 use super::type_names::DebugTypes;
-use super::{Compiled, Compiler, Unit, clean_module, handles, preprocessed};
+use super::{Compiled, Compiler, Unit, clean_module, handles, overloads, preprocessed};
 use crate::limits::{self, BINARY_BYTES, SOURCE_BYTES};
 use crate::signature::Structs;
 use crate::{Error, files, signature, validate, words};
@@ -72,7 +72,13 @@ impl<'a> Invocation<'a> {
     pub fn compile(self) -> Result<Compiled, Error> {
         // First, since it is the quickest way to find that a source expands too far.
         let ((preprocessed, includes), standard) = (self.preprocess()?, self.options.standard);
-        let warnings = self.compile_to_bitcode()?;
+        let warnings = self.write_bitcode(
+            || self.clang_for_code(),
+            |llvm| {
+                let mended = handles::mend(llvm);
+                overloads::mend(mended.as_deref().unwrap_or(llvm)).or(mended)
+            },
+        )?;
         let mut module = clean_module(&self.translate()?)?;
         let structs = self.note_type_names(&mut module)?;
         let spirv = module.assemble();
@@ -84,24 +90,32 @@ impl<'a> Invocation<'a> {
     pub fn link(units: &[Unit]) -> Result<Compiled, Error> {
         let plain = Compiler::new();
         let whole = Invocation::for_text(&plain, "linked.cl", "")?;
-        let mut clang = whole.clang();
+        let mut inputs = Vec::new();
         let (mut sources, mut includes, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for (number, unit) in units.iter().enumerate() {
             let bitcode = match unit {
                 Unit::Source { compiler, name, text } => {
                     let source = Invocation::for_text(compiler, name, text)?;
                     includes.extend(source.preprocess()?.1);
-                    warnings.push(source.compile_to_bitcode()?);
+                    warnings.push(source.write_bitcode(|| source.clang_for_code(), handles::mend)?);
                     let bitcode = source.scratch.file("module.bc");
                     sources.push(source);
                     bitcode
                 }
                 Unit::Spirv(spirv) => whole.translate_back(spirv, number)?,
             };
-            clang.args(["-Xclang", "-mlink-bitcode-file", "-Xclang"]).arg(bitcode);
+            inputs.push(bitcode);
         }
-        clang.args(UNOPTIMISED_LLVM).args(["-w", "-c", "-o"]).arg(whole.scratch.file("module.bc"));
-        whole.tools.clang.run(&mut clang, &whole.source)?;
+        let linker = || {
+            let mut clang = whole.clang();
+            for bitcode in &inputs {
+                clang.args(["-Xclang", "-mlink-bitcode-file", "-Xclang"]).arg(bitcode);
+            }
+            clang.args(UNOPTIMISED_LLVM).arg("-w");
+            clang
+        };
+        // Only now, since one unit may call what another defines.
+        whole.write_bitcode(linker, overloads::mend)?;
         let mut module = clean_module(&whole.translate()?)?;
         for source in &sources {
             source.note_type_names(&mut module)?;
@@ -118,18 +132,23 @@ impl<'a> Invocation<'a> {
         self.tools.translator.run(&mut translator, &self.source).map(|_| output)
     }
 
-    /// Writes the bitcode, and returns clang's warnings.
-    fn compile_to_bitcode(&self) -> Result<String, Error> {
-        let from_source = || {
-            let mut clang = self.clang();
-            clang.args(["-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=."]);
-            clang.arg("-include").arg(self.scratch.file("ranges.h")).args(UNOPTIMISED_LLVM);
-            clang
-        };
+    fn clang_for_code(&self) -> Command {
+        let mut clang = self.clang();
+        clang.args(["-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=."]);
+        clang.arg("-include").arg(self.scratch.file("ranges.h")).args(UNOPTIMISED_LLVM);
+        clang
+    }
+
+    /// Writes what `clang` makes, after `mend` has seen it as text, and returns clang's warnings.
+    fn write_bitcode(
+        &self,
+        clang: impl Fn() -> Command,
+        mend: impl Fn(&str) -> Option<String>,
+    ) -> Result<String, Error> {
         let (llvm, warnings) =
-            self.tools.clang.run(from_source().args(["-S", "-o", "-"]), &self.source)?;
-        let mut clang = match handles::mend(&String::from_utf8_lossy(&llvm)) {
-            None => from_source(),
+            self.tools.clang.run(clang().args(["-S", "-o", "-"]), &self.source)?;
+        let mut clang = match mend(&String::from_utf8_lossy(&llvm)) {
+            None => clang(),
             Some(mended) => {
                 let file = self.scratch.write("module.ll", mended.as_bytes())?;
                 let mut clang = self.clang_for_spir();

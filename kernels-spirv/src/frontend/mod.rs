@@ -5,6 +5,7 @@ mod handles;
 mod includes;
 mod invocation;
 mod language;
+mod overloads;
 mod preprocessed;
 mod repair;
 mod scratch;
@@ -26,9 +27,6 @@ use crate::limits::{self, BINARY_BYTES, SOURCE_BYTES};
 use crate::parse::parse;
 use crate::signature::Structs;
 use crate::{Error, files, validate};
-
-/// One of SPIR-V's universal limits.
-const MAX_ID_BOUND: u32 = 0x3f_ffff;
 
 /// Compiles OpenCL C. It needs clang, llvm-spirv and spirv-val.
 ///
@@ -158,9 +156,5 @@ pub fn clean_module(spirv: &[u32]) -> Result<Module, Error> {
     limits::check_size("the SPIR-V", size_of_val(spirv), BINARY_BYTES)?;
     let module = parse(&strip::strip_debug_info(spirv)?)?;
     validate::check_memory_model(&module)?;
-    // The repairs need room for new ids.
-    match module.header.as_ref().is_some_and(|header| header.bound <= MAX_ID_BOUND) {
-        true => Ok(repair::repair(module)),
-        false => Err(Error::invalid("it has too many ids")),
-    }
+    Ok(repair::repair(module))
 }

@@ -8,6 +8,7 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use super::{BlockId, Builder, Cfg, Function, Inst, InstId, Leaf, Module, Op, Shape, Ty, Value};
+use crate::limits::INSTRUCTIONS;
 use crate::lower::Error;
 
 pub trait Rewrite {
@@ -179,6 +180,12 @@ impl Copy<'_> {
             }
             if source.at.line != 0 {
                 builder.at = source.at;
+            }
+            // Here, since any pass may turn one instruction into many.
+            if builder.function.insts.len() > INSTRUCTIONS {
+                let what =
+                    format!("a kernel of more than {INSTRUCTIONS} instructions after inlining");
+                return Err(builder.unsupported(what));
             }
             let args = source.args.iter().map(|&arg| self.value(builder, arg)).collect();
             let inst = Inst {

@@ -11,7 +11,7 @@ use crate::ir::{
     Access, Builder, Function, FunctionId, Inst, InstId, Machine, Module, Op, Rewrite, Ty, Value,
     copy_body, rewrite,
 };
-use crate::limits::{CALL_DEPTH, INSTRUCTIONS};
+use crate::limits::CALL_DEPTH;
 
 /// Library functions whose result stays the same while an item runs.
 pub const STABLE: &[&str] =
@@ -33,11 +33,6 @@ pub fn call(
             "`{}` is called with {} arguments",
             callable.name,
             args.len()
-        )));
-    }
-    if builder.function.insts.len() > INSTRUCTIONS {
-        return Err(builder.unsupported(format!(
-            "a kernel of more than {INSTRUCTIONS} instructions after inlining"
         )));
     }
     if callable.simplified.get().is_none() {

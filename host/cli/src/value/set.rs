@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use clspawn::signature::{Data, Parameter};
 
-use super::{Layout, Value, for_device, needs, zeros};
+use super::file::{for_device, needs};
+use super::{Layout, Value, zeros};
 use crate::output::wrong_usage;
 use crate::{npz, number};
 

@@ -5,12 +5,13 @@ use serde_json::json;
 use crate::Folder;
 use crate::sets::npy;
 
-/// Its names are those of clspawn's runtime, of its emitted C, and Rust's keywords.
+/// Its names are those of clspawn's runtime, of its emitted C and of OpenCL C, and Rust's keywords.
 const CLASHING: &str = "\u{feff}// Größe: 大きさ\r
 #include \"en tête.h\"\r
 global int clspawn_state = 1;\r
 constant int g0[1 << 15] = {1, 2, 3};\r
-int clspawn_accept(int v1) { return v1 + clspawn_state; }\r
+int __attribute__((overloadable)) min(int a, int b) { return a + b; }\r
+int clspawn_accept(int v1) { return min(v1, clspawn_state); }\r
 kernel void clspawn_scheduler(global int* memory, int self) {}\r
 kernel void clspawn_take_counts(global int* a0, int fn) {\r
     void (^queue)(void) = ^{ a0[get_global_id(0)] = clspawn_accept(fn) * \\\r

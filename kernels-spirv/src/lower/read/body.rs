@@ -168,7 +168,16 @@ impl<'a> Body<'a> {
 
     pub fn instruction(&mut self, inst: &Instruction) -> Result<Value, Error> {
         let ty = self.source.result_type(inst)?;
-        for reader in [Self::control, Self::memory, Self::math, Self::device, Self::group] {
+        let readers = [
+            Self::control,
+            Self::memory,
+            Self::math,
+            Self::atomic,
+            Self::device,
+            Self::image,
+            Self::group,
+        ];
+        for reader in readers {
             if let Some(value) = reader(self, inst, ty)? {
                 return Ok(value);
             }

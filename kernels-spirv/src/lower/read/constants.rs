@@ -42,9 +42,7 @@ impl<'a> Source<'a> {
         {
             return Err(malformed(format!("%{later} is used before it is declared")));
         }
-        if self.definitions.insert(id, inst).is_some() {
-            return Err(malformed(format!("%{id} is declared twice")));
-        }
+        self.definitions.insert(id, inst);
         match (inst.class.opcode, &self.types.get(ty)?.kind) {
             (Opcode::ConstantSampler, _) => module.samplers.push(sampler_handle(inst)?),
             (Opcode::Variable, &Kind::Pointer(space, pointee)) if space != Space::Private => {

@@ -1,9 +1,11 @@
 //! From SPIR-V to the IR. The translator's quirks end here.
 
+mod atomics;
 mod body;
 mod constants;
 mod device;
 mod groups;
+mod images;
 mod math;
 mod memory;
 mod operands;
