@@ -1,6 +1,8 @@
 //! What the fuzz targets do with an input. Any error is a right answer; a panic or a hang is not.
 
 mod mutate;
+#[cfg(test)]
+mod tests;
 
 use clspawn_spirv::lower::{Fence, Program, Target};
 use clspawn_spirv::{Bundle, frontend, native, needs, parse, signature, words};
