@@ -33,15 +33,24 @@ impl Event {
 
     /// Whether the command ended in time. Unlike some drivers' own waits, this frees the core.
     pub fn wait_until(&self, deadline: Option<Instant>) -> Result<bool> {
+        // Oversleeps by at most a small share of the time so far.
+        self.poll(deadline, LONGEST_SPIN, 32)
+    }
+
+    /// Waits, but may return half as late again. That leaves the core to a CPU device.
+    pub fn wait_loosely(&self) -> Result<()> {
+        self.poll(None, LONGEST_SPIN / 8, 2).map(drop)
+    }
+
+    fn poll(&self, deadline: Option<Instant>, spin: Duration, share: u32) -> Result<bool> {
         let start = Instant::now();
         while !self.is_complete()? {
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return Ok(false);
             }
             match start.elapsed() {
-                waited if waited < LONGEST_SPIN => std::thread::yield_now(),
-                // Oversleeps by at most a small share of the time so far.
-                waited => std::thread::sleep((waited / 32).min(LONGEST_SLEEP)),
+                waited if waited < spin => std::thread::yield_now(),
+                waited => std::thread::sleep((waited / share).min(LONGEST_SLEEP)),
             }
         }
         Ok(true)

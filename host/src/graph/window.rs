@@ -59,7 +59,8 @@ impl<T> Window<T> {
         if self.in_flight.len() <= BATCHES {
             return Ok(None);
         }
-        self.in_flight[0].0.wait_until(None)?;
+        // The other batches keep the device busy.
+        self.in_flight[0].0.wait_loosely()?;
         let took = std::mem::replace(&mut self.last_batch, Instant::now()).elapsed();
         let fitting = f64::from(launches) * BATCH_TIME.div_duration_f64(took);
         self.batch = (fitting as u32).clamp(1, (2 * self.batch + 1).min(MOST_BATCH_LAUNCHES));
