@@ -8,8 +8,7 @@ static void refuse(int code) {
 
 static int check_range(const Range* range) {
   Triple size = range->size, group = range->group;
-  if (range->dimensions - 1 > 2 || size.x > MAX_SLOTS || size.y > MAX_SLOTS || size.z > MAX_SLOTS)
-    return CLK_INVALID_NDRANGE;
+  if ((range->dimensions - 1 > 2) | (greater(greater(size.x, size.y), size.z) > MAX_SLOTS)) return CLK_INVALID_NDRANGE;
   if (group.x && (!group.y || !group.z || volume(group) > clspawn_setting(Setting_MaxGroup)))
     return CLK_INVALID_NDRANGE;
   if (range->local_bytes == ~0u) return CLK_INVALID_ARG_SIZE;
@@ -55,21 +54,18 @@ uint clspawn_accept(private int* status, private Header* header, uint task, ulon
   Range range = {dimensions, local_bytes, {size_x, size_y, size_z}, {group_x, group_y, group_z}};
   int code = queue ? check_range(&range) : CLK_INVALID_QUEUE;
   if (code == CLK_SUCCESS && (wait_count || waits)) code = check_waits(wait_count, waits);
-  Grid grid;
-  if (code == CLK_SUCCESS) {
-    grid = grid_of(&range, task);
-    if (grid.slots > MAX_SLOTS) code = CLK_OUT_OF_RESOURCES;
-  }
+  // An item that launches in a loop pays for every branch here, and only groups divide by a size.
+  Grid grid = {0};
+  if (!(task & TASK_GROUPED) || code == CLK_SUCCESS) grid = grid_of(&range, task);
+  if ((code == CLK_SUCCESS) & (grid.slots > MAX_SLOTS)) code = CLK_OUT_OF_RESOURCES;
   *status = code;
-  if (code != CLK_SUCCESS) {
-    refuse(code);
-    return 0;
-  }
-
   *header = (Header){task, 0, grid.slots, 0, grid.pitch};
   // An empty range runs nothing, but its event still follows its wait list.
   if (event && grid.slots == 0) *header = (Header){TASK_NOTHING, 0, 1, 0, 1};
-  return header->end;
+
+  bool needs_record = (code == CLK_SUCCESS) & (header->end != 0);
+  if (!needs_record && code != CLK_SUCCESS) refuse(code);
+  return needs_record;
 }
 
 // Item.

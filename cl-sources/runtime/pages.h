@@ -37,10 +37,8 @@ static void fill_pages(uint from, uint count) {
 // Worker. How many of the children are pages already, and stay as they are. To fold them again
 // each time would make a list, which only one worker at a time can unfold.
 static uint pages_to_keep(void) {
-  uint children = WORKER->top - WORKER->base, pages = 0;
-  ROLLED for (uint step = STACK_RECORDS / 4; step; step /= 2)
-    if (pages + step < children && stack_record(WORKER->base + pages + step - 1)->s0 == TASK_PAGE) pages += step;
-  return 2 * pages <= children ? pages : 0;
+  uint pages = SHARED->folded - WORKER->base;
+  return pages <= (WORKER->top - WORKER->base) / 2 ? pages : 0;
 }
 
 // Worker. Replaces the children of the work in progress by pages, or else the oldest records.
@@ -54,6 +52,7 @@ static bool page_out(bool children) {
 
   if (children) {
     WORKER->top = position + pages;
+    if (LANE == 0) SHARED->folded = WORKER->top;
     WORKER->weight_top = weight + pages * ALONE;
   } else {
     drop_bottom(count);

@@ -105,7 +105,7 @@ static bool arrive(global Control* controls, uint addresses) {
   }
   if (LANE == 0) {
     ROLLED for (uint i = 0; i < 4; i++) SHARED->pushed[i] = 0;
-    SHARED->waits = SHARED->readied = SHARED->starved = 0;
+    SHARED->waits = SHARED->readied = SHARED->starved = SHARED->folded = 0;
     if (state->launch.alarm) SHARED->began = clspawn_clock();
     if (state->identity == 0 && number == 0) poke(&PROGRESS->addresses, addresses);
   }

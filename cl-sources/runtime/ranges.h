@@ -16,7 +16,7 @@ static uint divide_up(uint a, uint b) { return (a + (b - 1)) / b; }
 
 // Saturates, so that a product of three sizes cannot wrap.
 static ulong product(ulong a, uint b) { return (a > MAX_SLOTS ? MAX_SLOTS + 1ul : a) * b; }
-static ulong volume(Triple t) { return product((ulong)t.x * t.y, t.z); }
+static ulong volume(Triple t) { return t.z == 1 ? (ulong)t.x * t.y : product((ulong)t.x * t.y, t.z); }
 
 // The whole extent if it fits, else a divisor: programs that give no size expect uniform groups.
 static uint default_extent(uint size, uint room) {

@@ -538,8 +538,10 @@ shared! {
         totals: [u32; 3],
         /// The device's clock when the worker arrived, if there is an alarm.
         began: u32,
+        /// The stack's top when children were last replaced by pages. Only a hint.
+        folded: u32,
         /// Keeps the arena aligned.
-        padding: [u32; 17],
+        padding: [u32; 16],
         /// Pages just taken, a copy of the idle bits, or the lanes in each bin.
         scratch: [u32; 32],
         /// The workers or the place on a shelf claimed for a hand-over, or the seats after binning.

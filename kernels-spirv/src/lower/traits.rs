@@ -23,8 +23,8 @@ const TRIPS: u64 = 16;
 
 /// Workers shrink to fit the groups of a barrier-bound task, but not below this.
 const NARROWEST: u32 = 64;
-/// On an H200, 64 registers were best or within 10% of it for every workload with light tasks.
-const LIGHT_REGISTERS: u32 = 64;
+/// On an H100, 80 registers were best or within 12% of it for every workload with light tasks.
+const LIGHT_REGISTERS: u32 = 80;
 const LIGHT_TASK_WORDS: u32 = 40;
 /// With fewer different children, lanes lose less by diverging than by sorting themselves.
 const FEWEST_BINNED: usize = 4;
@@ -216,7 +216,7 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
             | grain.ilog2() << layout::TASK_GRAIN_SHIFT
             | flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum::<u32>();
         let fits_reserve = facts.launches.saturating_mul(plan.width.into()) <= ROUND_RESERVE.into();
-        let can_fill = group >= plan.width || (!facts.barriers_vary && plan.width % group == 0);
+        let can_fill = group >= plan.width || (!facts.barriers_vary && plan.width.is_multiple_of(group));
         if facts.barriers && !facts.events && fits_reserve && plan.width > 1 && can_fill {
             task.whole = Some(task.function.clone());
             task.shares_barriers = group < plan.width;
