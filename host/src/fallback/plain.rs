@@ -86,7 +86,8 @@ impl PlainLaunch {
         let direct = DirectKernel::of(job, shape, &whole)?;
         let part = std::array::from_fn(|axis| size[axis] - before[axis] - after[axis]);
         let first = std::array::from_fn(|axis| whole.offset[axis] + before[axis] as usize);
-        let range = lock(&direct).fitted(covering(part, group, first).0);
+        let mut range = lock(&direct).fitted(covering(part, group, first).0);
+        range.dimensions = bare.map_or(range.dimensions, |dimensions| dimensions as usize);
         Ok(Some(Self { direct, bound: None, binding: job.binding.clone(), range }))
     }
 

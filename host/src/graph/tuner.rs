@@ -13,7 +13,7 @@ const TRIAL_SHARE: u64 = 32;
 const STRETCH_SECONDS: f64 = 0.01;
 /// The driver gets pieces of so many launches, of which one in so many is always timed.
 const DRIVER_LAUNCHES: u64 = 1024;
-const PIECES_PER_SAMPLE: u32 = 8;
+const PIECES_PER_SAMPLE: u32 = 16;
 
 /// How a block runs. Its large launches always go to the driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

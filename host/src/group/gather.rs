@@ -17,6 +17,8 @@ use crate::{Error, Path, Progress, Result};
 const ROLL_CALL: Duration = Duration::from_millis(50);
 /// Copying this much takes longer than starting a thread for it.
 const SLOW_COPY_BYTES: usize = 256 << 10;
+/// The leader's first chunk cannot end before the copy, so beside this much it must be a long one.
+const LONG_COPY_BYTES: usize = 16 << 20;
 
 pub(super) struct Gathering<'a, 'b> {
     helpers: Helpers<'a>,
@@ -100,12 +102,13 @@ impl<'a, 'b> Gathering<'a, 'b> {
     /// Runs the leader's next chunk. Returns how long the leader has nothing to do.
     fn lead(&mut self, leader: &Leader) -> Result<Duration> {
         let (run, so_far) = (self.helpers.run, self.so_far());
+        let copied = self.helpers.to_keep().map(|(_, original)| original.size).sum::<usize>();
+        run.state().ledger.skips_trial |= copied >= LONG_COPY_BYTES;
         let indices = match run.claim(&mut run.state(), leader.device) {
             Ok(indices) => indices,
             Err(idle) => return Ok(idle),
         };
         let (helpers, arguments) = (&mut self.helpers, &*self.arguments);
-        let copied = helpers.to_keep().map(|(_, original)| original.size).sum::<usize>();
         if copied < SLOW_COPY_BYTES {
             helpers.call(arguments);
         }

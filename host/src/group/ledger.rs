@@ -22,7 +22,8 @@ pub(super) struct Ledger {
     /// Those that a failed device gave back are last, and are claimed first.
     unclaimed: Vec<Range<usize>>,
     pub accounts: Vec<Account>,
-    is_experienced: bool,
+    /// Whether a leader begins with a large chunk, and not with one to be measured on.
+    pub skips_trial: bool,
 }
 
 pub(super) struct Account {
@@ -59,7 +60,7 @@ pub(super) struct Credit {
 }
 
 impl Ledger {
-    pub fn new(total: usize, estimates: &[f64], weights: &[f64], is_experienced: bool) -> Self {
+    pub fn new(total: usize, estimates: &[f64], weights: &[f64], skips_trial: bool) -> Self {
         let accounts = estimates.iter().zip(weights).map(|(estimate, weight)| Account {
             estimate: estimate.max(f64::MIN_POSITIVE),
             weight: weight.max(f64::MIN_POSITIVE),
@@ -68,7 +69,7 @@ impl Ledger {
             holding: None,
         });
         let unclaimed = (total > 0).then_some(0..total).into_iter().collect();
-        Self { total, done: 0, step: 1, unclaimed, accounts: accounts.collect(), is_experienced }
+        Self { total, done: 0, step: 1, unclaimed, accounts: accounts.collect(), skips_trial }
     }
 
     pub fn is_done(&self) -> bool {
@@ -222,7 +223,7 @@ impl Ledger {
             elapsed,
             expected_share,
             share: self.share(device, measured).unwrap_or(expected_share.max(least_share)),
-            is_experienced: self.is_experienced,
+            skips_trial: self.skips_trial,
         }
     }
 

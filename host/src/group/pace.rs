@@ -74,8 +74,8 @@ pub(super) struct Situation {
     pub expected_share: f64,
     /// The same as far as this run has shown it.
     pub share: f64,
-    /// Whether the expectation is from an earlier run, and not an estimate.
-    pub is_experienced: bool,
+    /// Whether a leader is to trust that expectation.
+    pub skips_trial: bool,
 }
 
 impl Pace {
@@ -114,7 +114,7 @@ impl Pace {
                 return now.unclaimed;
             }
             Some(_) if now.unclaimed <= self.capacity.least() => return now.unclaimed,
-            None if !now.is_experienced => now.total * TRIAL,
+            None if !now.skips_trial => now.total * TRIAL,
             _ => now.unclaimed * now.share * now.share,
         };
         let due = now.unclaimed - left;

@@ -74,10 +74,14 @@ fn a_stream_never_gets_far_ahead_of_the_device() {
 /// The first launch sees the flag only if the second runs before it has ended.
 #[test]
 fn independent_launches_run_at_the_same_time_unless_they_are_ordered() {
-    // A simulator runs one kernel at a time.
-    let programs =
-        Vec::from_iter(programs().filter(|p| p.device().info().kind != DeviceKind::Other));
-    assert!(!programs.is_empty(), "there are only simulators");
+    // A simulator runs one kernel at a time, and Intel's CPU runtime wakes a second thread only
+    // now and then. The model checks their queues.
+    let is_concurrent = |device: &Device| match device.info().kind {
+        DeviceKind::Cpu => !device.platform_name().contains("Intel"),
+        kind => kind == DeviceKind::Gpu,
+    };
+    let programs = Vec::from_iter(programs().filter(|program| is_concurrent(program.device())));
+    assert!(!programs.is_empty(), "no runtime runs two kernels at once");
     for program in programs {
         let (device, kernel) = (program.device(), |name| program.kernel(name).unwrap());
         let [mut flag, seen, other] = [(); 3].map(|()| device.zeros::<u32>(1).unwrap());
