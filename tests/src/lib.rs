@@ -78,7 +78,7 @@ fn run(options: &Options, programs: Vec<Program>) -> Result<ExitCode> {
     ensure!(!suite.is_past_deadline(), "stopped at the deadline");
     let is_whole_corpus = options.test.filter.is_none() && options.fuzz.is_none();
     if is_whole_corpus && !suite.packed && options.stress != Some(0) && !conclusion.has_failed() {
-        strains.values().try_for_each(|strain| strain.require_plenty())?;
+        strains.iter().try_for_each(|(target, strain)| strain.require_plenty(target))?;
     }
     let ran = conclusion.num_passed + conclusion.num_failed;
     // Cargo hands one filter to every test program, so a filter alone may match nothing.

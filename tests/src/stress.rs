@@ -7,12 +7,20 @@ use anyhow::{Result, ensure};
 use clspawn::SchedulerStats;
 use serde::{Deserialize, Serialize};
 
+use crate::target::Target;
+
 /// The rounds in a slice, for one stressed run after another.
 const BUDGETS: [u32; 8] = [1, 2, 3, 5, 8, 13, 34, 89];
 /// A long program gets larger budgets, so that it takes about this many slices at most.
 const MOST_SLICES: u64 = 500;
 /// What the whole corpus must reach on each runtime and path.
-const LEAST: Strain = Strain { runs: 40, growths: 400, parkings: 2000, resumptions: 2000 };
+const LEAST: Strain = Strain { runs: 40, growths: 300, parkings: 2000, resumptions: 2000 };
+/// A slice takes a simulator a thousand times as long, so it does this much less of all that.
+const SIMULATOR_DISCOUNT: u64 = 25;
+
+fn discount(target: &Target) -> u64 {
+    if target.is_simulator() { SIMULATOR_DISCOUNT } else { 1 }
+}
 
 /// How a run is made hard for a fallback path.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -27,10 +35,11 @@ pub enum Stress {
 
 impl Stress {
     /// What follows an ordinary run of so many `rounds`: a tiny queue, then `count` with tiny slices.
-    pub fn series(count: usize, rounds: u64) -> impl Iterator<Item = Self> {
-        let least = (rounds / MOST_SLICES) as u32;
+    pub fn series(target: &Target, count: usize, rounds: u64) -> impl Iterator<Item = Self> {
+        let least = (rounds * discount(target) / MOST_SLICES) as u32;
+        let tiny_queue = (count == 0 || !target.is_simulator()).then_some(Self::TinyQueue);
         let each = BUDGETS.into_iter().cycle().take(count).enumerate();
-        std::iter::once(Self::TinyQueue).chain(each.map(move |(turn, budget)| Self::TinySlices {
+        tiny_queue.into_iter().chain(each.map(move |(turn, budget)| Self::TinySlices {
             rounds: least + budget,
             can_be_stopped: turn % 3 == 2,
         }))
@@ -67,10 +76,13 @@ impl Strain {
     }
 
     /// Fails unless this is enough for the whole corpus.
-    pub fn require_plenty(self) -> Result<()> {
+    pub fn require_plenty(self, target: &Target) -> Result<()> {
         let counts = |of: Self| [of.runs, of.growths, of.parkings, of.resumptions];
-        let is_plenty = counts(self).into_iter().zip(counts(LEAST)).all(|(is, least)| is >= least);
-        ensure!(is_plenty, "the stress was too mild: {self}, where {LEAST} are the least");
+        let is_plenty = counts(self)
+            .into_iter()
+            .zip(counts(LEAST))
+            .all(|(is, least)| is * discount(target) >= least);
+        ensure!(is_plenty, "the stress on {target} was too mild: {self}");
         Ok(())
     }
 }

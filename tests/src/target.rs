@@ -15,7 +15,7 @@ const RUNTIMES: [(&str, &str, &[Path]); 4] = [
 ];
 
 /// One path on one device.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Target {
     /// The index in `Device::all`.
     pub device: usize,
@@ -26,6 +26,10 @@ pub struct Target {
 impl Target {
     pub fn tags(&self) -> [&str; 2] {
         [&self.runtime, &self.path]
+    }
+
+    pub fn is_simulator(&self) -> bool {
+        self.runtime == "oclgrind"
     }
 
     pub fn is_fallback(&self) -> bool {

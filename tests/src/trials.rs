@@ -33,7 +33,7 @@ pub struct Suite {
     /// For each target, how many generated programs gave the model's answer.
     pub generated_passed: Mutex<BTreeMap<String, u64>>,
     /// For each target on a fallback path, what its stressed runs came to.
-    pub strain: Mutex<BTreeMap<String, Strain>>,
+    pub strain: Mutex<BTreeMap<Target, Strain>>,
 }
 
 impl Suite {
@@ -110,13 +110,13 @@ impl Suite {
         let count = self.stress.or((!program.name.starts_with("scale/")).then_some(1));
         // A run that ends at its deadline would only use up that time again.
         if let Some(count) = count.filter(|_| target.is_fallback() && job.input.timeout.is_none()) {
-            for stress in Stress::series(count, ordinary.rounds) {
+            for stress in Stress::series(target, count, ordinary.rounds) {
                 job.stress = stress;
                 let Outcome { launches, strain, .. } =
                     self.attempt(&mut worker, &job, program).context(stress)?;
                 let expected = ordinary.launches;
                 ensure!(launches == expected, "{stress}: {launches} launches, expected {expected}");
-                *self.strain.lock().unwrap().entry(target.to_string()).or_default() += strain;
+                *self.strain.lock().unwrap().entry(target.clone()).or_default() += strain;
             }
         }
         self.idle_workers.lock().unwrap().push(worker);

@@ -19,6 +19,8 @@ const SMALL_POOL_BYTES: u64 = 64 << 20;
 const COPY_BYTES: usize = 64 << 20;
 /// A simulator reports a nominal 128 MiB, and has whatever the host has.
 const SIMULATOR_BYTES: u64 = 1 << 30;
+/// Up to this many items, a stressed run's pool grows by only a few at a time.
+const FINE_ITEMS: u64 = 256;
 /// A worker takes up to a whole stack's pages at once, or none.
 const LARGEST_REQUEST: u32 = STACK_RECORDS / PAGE_RECORDS;
 
@@ -141,7 +143,7 @@ impl Growth {
             return Ok(now);
         }
         let wanted = match u64::from(now) {
-            now if self.is_slow => now + now.div_ceil(8),
+            now if self.is_slow => now + now.div_ceil(if now < FINE_ITEMS { 64 } else { 8 }),
             now if now * entry_bytes < SMALL_POOL_BYTES => now * 4,
             now => now * 2,
         };

@@ -44,13 +44,17 @@ pub(super) fn run(scheduler: &Mutex<Scheduler>, job: &Job) -> Result<Outcome> {
     let usual = if info.kind == DeviceKind::Gpu { GPU_QUEUE_BYTES } else { CPU_QUEUE_BYTES };
     let initial =
         request.initial_queue_memory.unwrap_or(usual).min(growth.limit).min(info.max_allocation);
+    // A stressed run must grow its own pools.
+    scheduler.storage.take_if(|_| request.stress.is_some());
     let mut storage = scheduler.prepare(job, initial)?;
     let (width, record_bytes) =
         (scheduler.lowered.plan.width, scheduler.lowered.plan.record_bytes());
     let mut stats = SchedulerStats { workers: scheduler.workers, width, ..Default::default() };
     let mut pace = Pace::new((job.path == Path::Batched).then_some(scheduler.launches_needed));
     let mut alarm = None;
-    if request.needs_short_launches(info) {
+    // A simulator has no watchdog, and would spend such short slices on parking.
+    let is_exempt = info.workarounds().is_simulator && !request.must_be_stoppable();
+    if request.needs_short_launches(info) && !is_exempt {
         pace = pace.bounded(scheduler.experience);
         alarm = Some(Alarm::new(job.program.device())?);
     }
@@ -113,10 +117,8 @@ pub(super) fn run(scheduler: &Mutex<Scheduler>, job: &Job) -> Result<Outcome> {
 
     scheduler.launches_needed = progress.stop + 1;
     scheduler.experience = pace.experience().unwrap_or(scheduler.experience);
-    let keep = request.stress.is_none()
-        && storage.pools.iter().map(PoolMemory::bytes).sum::<u64>()
-            <= KEPT_QUEUE_BYTES.min(growth.limit);
-    scheduler.storage = keep.then_some(storage);
+    let bytes = storage.pools.iter().map(PoolMemory::bytes).sum::<u64>();
+    scheduler.storage = (bytes <= KEPT_QUEUE_BYTES.min(growth.limit)).then_some(storage);
     check_events(&progress)?;
     stats.rounds = wide(progress.rounds);
     stats.lane_use =
