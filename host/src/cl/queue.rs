@@ -12,7 +12,7 @@ use cl3::event::{
 };
 
 use super::context::QueueInUse;
-use super::{Context, Handle, Kernel, Kind, check};
+use super::{Context, DeviceKind, Handle, Kernel, Kind, check};
 use crate::Result;
 use crate::range::NdRange;
 
@@ -37,9 +37,22 @@ impl Event {
         self.poll(deadline, LONGEST_SPIN, 32)
     }
 
-    /// Waits, but may return half as late again. That leaves the core to a CPU device.
-    pub fn wait_loosely(&self) -> Result<()> {
-        self.poll(None, LONGEST_SPIN / 8, 2).map(drop)
+    /// Waits with no deadline. A CPU driver does that itself: none spins, and Intel's leaves a core
+    /// idle unless the waiting thread works there.
+    pub fn wait(&self, device: DeviceKind) -> Result<()> {
+        let events = [self.0.raw()];
+        match device {
+            DeviceKind::Cpu => call!(clWaitForEvents(1, events.as_ptr())),
+            _ => self.wait_until(None).map(drop),
+        }
+    }
+
+    /// The same, but it hardly spins, and may return half as late again.
+    pub fn wait_loosely(&self, device: DeviceKind) -> Result<()> {
+        match device {
+            DeviceKind::Cpu => self.wait(device),
+            _ => self.poll(None, LONGEST_SPIN / 8, 2).map(drop),
+        }
     }
 
     fn poll(&self, deadline: Option<Instant>, spin: Duration, share: u32) -> Result<bool> {

@@ -12,8 +12,8 @@ use super::plan::Plan;
 use super::submitter::{DeviceState, Submitter};
 use super::timings::Timings;
 use super::walk::Walk;
-use crate::Result;
 use crate::cl::Context;
+use crate::{DeviceKind, Result};
 
 /// What is none is left to measurement.
 #[derive(Clone, Copy, Default)]
@@ -32,10 +32,15 @@ pub(super) struct Executor {
 }
 
 impl Executor {
-    pub fn new(context: &Arc<Context>, nodes: &[Node], entries: &[Entry]) -> Result<Self> {
-        let plan = Plan::new(nodes, entries)?;
+    pub fn new(
+        context: &Arc<Context>,
+        kind: DeviceKind,
+        nodes: &[Node],
+        entries: &[Entry],
+    ) -> Result<Self> {
+        let plan = Plan::new(kind, nodes, entries)?;
         let device = DeviceState {
-            lanes: Lanes::new(context)?,
+            lanes: Lanes::new(context, kind)?,
             timings: Timings::new(plan.kinds, plan.tuners),
             runners: plan.tables.iter().map(|_| None).collect(),
             is_cold: vec![true; plan.codes],

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::window::Window;
-use crate::Result;
 use crate::cl::{Context, Event, Queue};
+use crate::{DeviceKind, Result};
 
 /// The context's own queue. Its events have no times, which saves NVIDIA's driver 3% a launch.
 pub(super) const UNTIMED: usize = 0;
@@ -20,8 +20,8 @@ pub(super) struct Lanes<T> {
 }
 
 impl<T> Lanes<T> {
-    pub fn new(context: &Arc<Context>) -> Result<Self> {
-        let windows = vec![Window::new(Queue::of(context))];
+    pub fn new(context: &Arc<Context>, kind: DeviceKind) -> Result<Self> {
+        let windows = vec![Window::new(Queue::of(context), kind)];
         let mut lanes = Self { context: context.clone(), windows, entered: UNTIMED..UNTIMED + 1 };
         lanes.open(TIMED + 1).map(|()| lanes)
     }
@@ -29,9 +29,9 @@ impl<T> Lanes<T> {
     /// Makes sure that there are so many lanes. A driver may set a queue up on its first command.
     pub fn open(&mut self, count: usize) -> Result<()> {
         while self.windows.len() < count {
-            let queue = Queue::profiling(&self.context)?;
-            queue.marker()?.wait_until(None)?;
-            self.windows.push(Window::new(queue));
+            let (queue, kind) = (Queue::profiling(&self.context)?, self.windows[UNTIMED].kind);
+            queue.marker()?.wait(kind)?;
+            self.windows.push(Window::new(queue, kind));
         }
         Ok(())
     }

@@ -30,7 +30,7 @@ use self::node::Node;
 pub use self::report::GraphReport;
 pub use self::stream::{Completion, Stream};
 use crate::cl::Context;
-use crate::{Argument, Device, Error, Launch, Range, Result};
+use crate::{Argument, Device, DeviceKind, Error, Launch, Range, Result};
 
 /// Recorded launches and loops, which run as one job, as often as wanted.
 ///
@@ -55,6 +55,7 @@ use crate::{Argument, Device, Error, Launch, Range, Result};
 pub struct Graph {
     identity: u64,
     context: Arc<Context>,
+    kind: DeviceKind,
     nodes: Vec<Node>,
     /// The body of the loop that is being recorded, or else the whole graph.
     entries: Vec<Entry>,
@@ -78,7 +79,8 @@ impl Graph {
         static GRAPHS: AtomicU64 = AtomicU64::new(0);
         let (identity, context) = (GRAPHS.fetch_add(1, Ordering::Relaxed), device.context()?);
         let (nodes, entries, depth, settings, executor) = Default::default();
-        Ok(Self { identity, context, nodes, entries, depth, settings, executor })
+        let kind = device.info().kind;
+        Ok(Self { identity, context, kind, nodes, entries, depth, settings, executor })
     }
 
     /// Records `launch` over `range`, and checks it as [`Launch::run`] would.
@@ -158,7 +160,7 @@ impl Graph {
         }
         let mut executor = match self.executor.take() {
             Some(executor) => executor,
-            None => Executor::new(&self.context, &self.nodes, &self.entries)?,
+            None => Executor::new(&self.context, self.kind, &self.nodes, &self.entries)?,
         };
         let report = executor.run(&self.nodes, self.settings)?;
         self.executor = Some(executor);

@@ -100,9 +100,11 @@ fn number<K: Eq + Hash>(known: &mut HashMap<K, usize>, key: K) -> usize {
 
 impl Plan {
     /// Compiles each kernel for the driver.
-    pub fn new(nodes: &[Node], entries: &[Entry]) -> Result<Self> {
+    pub fn new(device: DeviceKind, nodes: &[Node], entries: &[Entry]) -> Result<Self> {
         let (mut plan, mut kinds, mut tuners) = (Self::default(), HashMap::new(), HashMap::new());
         let mut codes = HashMap::new();
+        plan.small_seconds =
+            if device == DeviceKind::Cpu { CPU_SMALL_SECONDS } else { GPU_SMALL_SECONDS };
         for (node, Node { launch: prepared, .. }) in nodes.iter().enumerate() {
             let (launch, resolved) = prepared.resolved()?;
             let (plain, range) = (fallback::plain(&launch, &resolved)?, resolved.range);
@@ -110,8 +112,6 @@ impl Plan {
                 (launch.program.device().info(), program_identity(launch.program));
             let has_sets = !prepared.pins.is_empty();
             plan.with_sets.extend((has_sets && plain.is_some()).then_some(node));
-            plan.small_seconds =
-                if info.kind == DeviceKind::Cpu { CPU_SMALL_SECONDS } else { GPU_SMALL_SECONDS };
             plan.forms.push(Form {
                 kind: number(&mut kinds, (program, &prepared.kernel, range.global, range.local)),
                 code: number(&mut codes, plain.as_ref().map(PlainLaunch::code)),

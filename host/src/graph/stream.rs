@@ -8,7 +8,7 @@ use crate::cl::{Context, Event, KernelArgument, Queue};
 use crate::fallback::{self, PlainLaunch};
 use crate::launch::Resolved;
 use crate::range::NdRange;
-use crate::{Argument, Device, Launch, Program, Range, Result};
+use crate::{Argument, Device, DeviceKind, Launch, Program, Range, Result};
 
 /// The most launches that a stream remembers how to queue.
 const MOST_KNOWN: usize = 64;
@@ -51,13 +51,14 @@ struct Known {
 }
 
 /// A point in a [`Stream`].
-pub struct Completion(Event);
+pub struct Completion(Event, DeviceKind);
 
 impl Stream {
     /// A stream with nothing in flight.
     pub fn new(device: &Device) -> Result<Self> {
         let context = device.context()?;
-        Ok(Self { window: Window::new(Queue::of(&context)), context, known: VecDeque::new() })
+        let window = Window::new(Queue::of(&context), device.info().kind);
+        Ok(Self { window, context, known: VecDeque::new() })
     }
 
     /// Queues `launch` over `range`. It waits if too many are in flight, and for a launch that needs
@@ -79,10 +80,10 @@ impl Stream {
 
     /// An event for all launches so far. It also makes the driver start on them.
     pub fn completion(&self) -> Result<Completion> {
-        self.window.queue.marker().map(Completion)
+        self.window.queue.marker().map(|event| Completion(event, self.window.kind))
     }
 
-    /// Waits for all launches so far. After 0.2 ms it sleeps rather than spins.
+    /// Waits for all launches so far. It spins for at most 0.2 ms.
     pub fn wait(&mut self) -> Result<()> {
         self.window.drain().map(drop)
     }
@@ -129,6 +130,6 @@ impl Completion {
 
     /// Waits for them, as [`Stream::wait`] does.
     pub fn wait(&self) -> Result<()> {
-        self.0.wait_until(None).map(drop)
+        self.0.wait(self.1)
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::Result;
 use crate::cl::{Event, Queue};
+use crate::{DeviceKind, Result};
 
 /// Only the last launch of a batch has an event, and no more batches than this are in flight.
 const BATCHES: usize = 4;
@@ -16,6 +16,7 @@ const BATCH_TIME: Duration = Duration::from_millis(2);
 /// `T` tells the caller's launches apart when their events come back.
 pub(super) struct Window<T> {
     pub queue: Queue,
+    pub kind: DeviceKind,
     in_flight: VecDeque<(Event, T)>,
     tail: Tail,
     batch: u32,
@@ -31,9 +32,10 @@ enum Tail {
 }
 
 impl<T> Window<T> {
-    pub fn new(queue: Queue) -> Self {
+    pub fn new(queue: Queue, kind: DeviceKind) -> Self {
         Self {
             queue,
+            kind,
             in_flight: VecDeque::new(),
             tail: Tail::Ended,
             batch: 1,
@@ -60,7 +62,7 @@ impl<T> Window<T> {
             return Ok(None);
         }
         // The other batches keep the device busy.
-        self.in_flight[0].0.wait_loosely()?;
+        self.in_flight[0].0.wait_loosely(self.kind)?;
         let took = std::mem::replace(&mut self.last_batch, Instant::now()).elapsed();
         let fitting = f64::from(launches) * BATCH_TIME.div_duration_f64(took);
         self.batch = (fitting as u32).clamp(1, (2 * self.batch + 1).min(MOST_BATCH_LAUNCHES));
@@ -85,7 +87,7 @@ impl<T> Window<T> {
     pub fn drain(&mut self) -> Result<impl Iterator<Item = (Event, T)>> {
         let end = self.end()?;
         for event in end.iter().chain(self.in_flight.iter().map(|(event, _)| event)) {
-            event.wait_until(None)?;
+            event.wait(self.kind)?;
         }
         (self.tail, self.unwatched) = (Tail::Ended, 0);
         Ok(self.in_flight.drain(..))
