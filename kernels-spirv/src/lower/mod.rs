@@ -143,7 +143,7 @@ impl Program {
         tasks[0].inputs.fill(Input::Unused);
         plan.root_word = tasks[0].word;
         if target.limits_registers && direct.is_none() {
-            plan.most_registers = traits::most_registers(&tasks, &plan);
+            plan.most_registers = traits::most_registers(&tasks, &facts, &plan);
         }
         launches::lay_out_records(&mut tasks, &mut plan);
 

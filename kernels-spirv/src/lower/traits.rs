@@ -172,10 +172,12 @@ fn fitting_width<'a>(tasks: impl Iterator<Item = &'a Task>, target: &Target) -> 
 }
 
 /// A limit for a driver that would spend registers on the scheduler's state, at the cost of resident
-/// workers. Sprints are better off with that state at hand, and heavy tasks with no limit.
-pub fn most_registers(tasks: &[Task], plan: &Plan) -> Option<u32> {
+/// workers. Those only help children that wait. Sprints are better off with that state at hand, and
+/// heavy tasks with no limit.
+pub fn most_registers(tasks: &[Task], facts: &[Facts], plan: &Plan) -> Option<u32> {
+    let children_wait = facts[1..].iter().any(|facts| facts.loops || facts.loads != 0);
     let is_light = |task: &Task| live_words(&task.function) <= LIGHT_TASK_WORDS;
-    (!plan.sprints && tasks.iter().all(is_light)).then_some(LIGHT_REGISTERS)
+    (children_wait && !plan.sprints && tasks.iter().all(is_light)).then_some(LIGHT_REGISTERS)
 }
 
 pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Target) {
