@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+use super::facts::Facts;
 use super::tasks::Task;
-use super::traits::Facts;
 use crate::ir::{Function, Module, Op, Opcode, Space, StdOp, Ty, Value};
 
 /// What one launch of a kernel can do.

@@ -10,6 +10,7 @@ mod effects;
 mod emitted;
 mod error;
 mod escape;
+mod facts;
 mod flatten;
 mod generic;
 mod inline;
@@ -39,6 +40,7 @@ pub use self::data::ProgramData;
 pub use self::effects::Effects;
 pub use self::emitted::{Code, Emitted};
 pub use self::error::Error;
+use self::facts::Facts;
 use self::link::Entry;
 pub use self::link::Extra;
 pub use self::plan::{DirectLaunch, Plan};
@@ -135,8 +137,7 @@ impl Program {
         let (module, root) = (&*self.module, self.kernel(kernel)?);
         let mut tasks = tasks::discover(module, root)?;
         captures::analyse(module, &mut tasks)?;
-        let facts: Vec<_> =
-            tasks.iter().map(|task| traits::Facts::of(module, &task.function)).collect();
+        let facts: Vec<_> = tasks.iter().map(|task| Facts::of(module, &task.function)).collect();
         let mut plan = Plan::new(target, &tasks, traits::width(&tasks, &facts, target));
         traits::assign(&mut tasks, &facts, &mut plan, target);
         // The root's range comes with the kernel's arguments.

@@ -3,12 +3,12 @@
 use clspawn_cl_sources::layout::{Launch, Stretch, TASK_DIRECT};
 use rustc_hash::FxHashMap;
 
+use super::facts::Facts;
 use super::link::{self, Entry};
 use super::site::RANGE_FIELDS;
 use super::tasks::{self, Input, Task};
-use super::traits::{self, Facts};
 use super::words::Packing;
-use super::{Error, Lowered, Plan, Program, Target, captures, launches};
+use super::{Error, Lowered, Plan, Program, Target, captures, launches, traits};
 use crate::ir::{
     Builder, Function, Kernel, Module, Parameter, Rewrite, Shape, Space, Ty, Value, copy_body,
 };

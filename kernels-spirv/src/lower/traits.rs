@@ -1,13 +1,12 @@
 //! Decides how the scheduler treats each task, from what its code does.
 
-use clspawn_cl_sources::layout::{self, DEFAULT_GROUP, Query, ROUND_RESERVE};
+use clspawn_cl_sources::layout::{self, DEFAULT_GROUP, ROUND_RESERVE};
 
-use super::escape::keeps_its_events;
+use super::facts::Facts;
 use super::pressure::live_words;
-use super::site::{Field, Operand, WAIT_KERNEL, WAIT_WORK_GROUP};
+use super::site::Field;
 use super::tasks::{Input, Task};
 use super::{Plan, Target};
-use crate::ir::{Cfg, Function, Inst, Module, Op, Opcode, Space};
 
 /// Instructions that one lane should have to run before a hand-over pays, on a GPU and on a CPU.
 const GPU_GRAIN_COST: u64 = 512;
@@ -18,8 +17,6 @@ const GPU_LOAD_COST: u64 = 64;
 const GRAINS_PER_CHUNK: u32 = 4;
 /// A loop may take any time, and only the end of a round can end a slice.
 const MOST_LOOPING_ITEMS_PER_LANE: u32 = 64;
-/// The guess at a loop's trip count.
-const TRIPS: u64 = 16;
 
 /// Workers shrink to fit the groups of a barrier-bound task, but not below this.
 const NARROWEST: u32 = 64;
@@ -32,109 +29,6 @@ const FEWEST_BINNED: usize = 4;
 const MOST_BINS: u32 = 32;
 /// Children with more instructions than this, in all, gain too little from a second copy.
 const MOST_SPRINT_INSTRUCTIONS: usize = 3000;
-
-/// What a task's code does.
-#[derive(Default)]
-pub struct Facts {
-    barriers: bool,
-    barriers_in_loops: bool,
-    loops: bool,
-    /// Some groups may reach a barrier more or less often than others.
-    barriers_vary: bool,
-    pub collectives: bool,
-    sees_groups: bool,
-    events: bool,
-    shares_events: bool,
-    profiles: bool,
-    /// It needs the scheduler's state for something other than a launch.
-    uses_scheduler: bool,
-    waits_for_kernel: bool,
-    waits_for_group: bool,
-    /// The most launches that one item can make.
-    launches: u64,
-    /// A guess at the instructions that one item runs.
-    cost: u64,
-    /// A guess at how often it waits for global memory.
-    loads: u64,
-}
-
-impl Facts {
-    pub fn of(module: &Module, function: &Function) -> Self {
-        let (mut facts, cfg) = (Self::default(), Cfg::new(function));
-        let (depths, mut launches) = (cfg.loop_depths(), vec![0u64; function.blocks.len()]);
-        let on_every_path = cfg.on_every_path();
-        for &block in &cfg.order {
-            facts.loops |= depths[block] != 0;
-            let mut so_far =
-                cfg.predecessors[block].iter().map(|&from| launches[from]).max().unwrap_or(0);
-            for inst in function.blocks[block].iter().map(|&id| &function.insts[id]) {
-                let earlier = std::mem::take(&mut facts.barriers);
-                facts.note(module, inst);
-                facts.barriers_in_loops |= facts.barriers && depths[block] != 0;
-                facts.barriers_vary |=
-                    facts.barriers && (depths[block] != 0 || !on_every_path[block]);
-                facts.barriers |= earlier;
-                let trips = TRIPS.pow(depths[block].min(3));
-                facts.cost += trips * if let Op::Std(..) = inst.op { 4 } else { 1 };
-                facts.loads += if waits_for_memory(function, inst) { trips } else { 0 };
-                if let Op::Launch(_) = inst.op {
-                    so_far += if depths[block] == 0 { 1 } else { u32::MAX.into() };
-                }
-            }
-            launches[block] = so_far;
-            facts.launches = facts.launches.max(so_far);
-        }
-        facts.shares_events = facts.events && !keeps_its_events(module, function);
-        facts
-    }
-
-    /// Whether it needs nothing from the scheduler.
-    pub fn is_plain(&self) -> bool {
-        self.launches == 0 && !self.events && !self.uses_scheduler
-    }
-
-    fn note(&mut self, module: &Module, inst: &Inst) {
-        use Query::*;
-        let operand = |operand: Operand| inst.args[operand as usize].constant();
-        match inst.op {
-            Op::Query(query, _) => {
-                self.sees_groups |= !matches!(
-                    query,
-                    Dimensions | GlobalSize | GlobalId | GlobalOffset | GlobalLinearId
-                )
-            }
-            Op::Launch(_) => {
-                self.waits_for_kernel |=
-                    operand(Operand::Flags).is_none_or(|flags| flags == WAIT_KERNEL);
-                self.waits_for_group |= operand(Operand::Flags) == Some(WAIT_WORK_GROUP);
-                self.events |=
-                    operand(Operand::WaitCount) != Some(0) || operand(Operand::Event) != Some(0);
-            }
-            Op::Call(callee) => match module.library_name(callee).unwrap_or_default() {
-                "barrier" => self.barriers = true,
-                "collect" | "broadcast" => (self.barriers, self.collectives) = (true, true),
-                "group_copy" => self.sees_groups = true,
-                "create_user_event" | "set_user_event_status" | "enqueue_marker" => {
-                    self.events = true
-                }
-                "capture_event_profiling_info" => {
-                    (self.profiles, self.uses_scheduler) = (true, true)
-                }
-                "retain_event" | "release_event" | "is_valid_event" => self.uses_scheduler = true,
-                _ => {}
-            },
-            _ => {}
-        }
-    }
-}
-
-fn waits_for_memory(function: &Function, inst: &Inst) -> bool {
-    matches!(inst.op, Op::Load(_) | Op::Atomic(Opcode::AtomicCompareExchange))
-        && matches!(
-            function.type_of(function.base_of(inst.args[0]).0).space(),
-            Some(Space::Global | Space::Generic)
-        )
-}
 
 /// The most items in one of the task's work-groups.
 fn largest_group(task: &Task, target: &Target) -> u32 {
@@ -218,7 +112,8 @@ pub fn assign(tasks: &mut [Task], facts: &[Facts], plan: &mut Plan, target: &Tar
             | grain.ilog2() << layout::TASK_GRAIN_SHIFT
             | flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum::<u32>();
         let fits_reserve = facts.launches.saturating_mul(plan.width.into()) <= ROUND_RESERVE.into();
-        let can_fill = group >= plan.width || (!facts.barriers_vary && plan.width.is_multiple_of(group));
+        let can_fill =
+            group >= plan.width || (!facts.barriers_vary && plan.width.is_multiple_of(group));
         if facts.barriers && !facts.events && fits_reserve && plan.width > 1 && can_fill {
             task.whole = Some(task.function.clone());
             task.shares_barriers = group < plan.width;
