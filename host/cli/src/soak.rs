@@ -13,8 +13,8 @@ use crate::compare::staged::Staged;
 use crate::output;
 
 /// Sizes that fill a GPU, with buffers that the host can check quickly. All get the same time, so
-/// the one with the most launches a second is here more than once.
-const FOR_A_GPU: &str = "uts:T1L uts:T1L uts:T1L uts:T3L uts:T3 tree:20 fanout:16000 \
+/// the one with the most launches a second is here twice.
+const FOR_A_GPU: &str = "uts:T1XL uts:T1XL uts:T1L uts:T3L uts:T3 tree:20 fanout:16000 \
     chain:2000x256 chain:300x65536 forkjoin:18 nqueens:13/8 mandelbrot:2048 quicksort:1000000 \
     bfs:kron-16 bfs:road-256 keccak:8 rules:16 factors:2000000 child:memory-4000000";
 /// A change of settings allocates the queues anew, which takes longer than most runs.
