@@ -215,7 +215,9 @@ pub enum Error {
         still_running: bool,
     },
     /// An earlier run was given up on the native path and still occupies the device.
-    #[error("the device is still running a kernel that timed out or was cancelled on the native path")]
+    #[error(
+        "the device is still running a kernel that timed out or was cancelled on the native path"
+    )]
     DeviceAbandoned,
     /// The driver could not build a program.
     #[error("the driver could not build the program ({}):\n{log}", error_text(*status))]

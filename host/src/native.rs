@@ -10,7 +10,7 @@ use clspawn_spirv::native::{
 use clspawn_spirv::signature::Signature;
 
 use crate::cache::Cache;
-use crate::cl::{Context, Kernel, KernelArgument, Memory, RawProgram};
+use crate::cl::{Context, Event, Kernel, KernelArgument, Memory, Queue, RawProgram};
 use crate::exit::RunningKernel;
 use crate::launch::Resolved;
 use crate::range::NdRange;
@@ -123,15 +123,15 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
     await_queue(&context, launch, || launch.may_go_on(asked.elapsed()))?;
     let start = Instant::now();
     let range = launch.part.map_or(launch.range, |part| part.of(launch.range));
-    if range.items() > 0 {
-        kernel.enqueue(&range)?;
-    }
+    let enqueue = || Queue::of(&context).launch(kernel, &range, true);
+    let event = (range.items() > 0).then(enqueue).transpose()?.flatten();
     build.has_counts = can_launch && !launch.untouched;
     launch.watch.report(Progress { path: Path::Native, ..Progress::default() });
     await_kernel(&context, launch, asked)?;
     let seconds = start.elapsed().as_secs_f64();
 
     let counts = if build.has_counts { build.take_counts(&context)? } else { Counts::default() };
+    event.iter().try_for_each(Event::check)?;
     Ok(Outcome {
         scheduler: None,
         launches: counts.accepted.into(),

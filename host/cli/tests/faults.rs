@@ -54,13 +54,13 @@ fn a_failed_call_is_a_message_and_exit_status_1() {
 #[test]
 fn a_32_bit_device_and_a_range_past_32_bits_are_refused() {
     let disguise = Disguise::default().number(CL_DEVICE_ADDRESS_BITS, 32_u32);
-    fails("--global 1", [(Plan { disguise, fault: None }, "32-bit pointers")]);
+    fails("--global 1", [(Plan { disguise, ..Plan::default() }, "32-bit pointers")]);
     fails("--global 4294967297 --device portable", [(Plan::default(), "is 4294967297")]);
 }
 
 #[test]
 fn a_failed_self_test_selects_batched() {
-    let plan = Plan { disguise: Disguise::default().with_stale_reads(), fault: None };
+    let plan = Plan { disguise: Disguise::default().with_stale_reads(), ..Plan::default() };
     let output = run("--global 1 --device portable", &plan, tempfile::tempdir().unwrap().path());
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(printed.contains("count = [15]") && printed.contains("batched path"), "{output:?}");

@@ -31,6 +31,11 @@ impl Event {
         check("a queued command", status.min(CL_COMPLETE)).map(|()| status == CL_COMPLETE)
     }
 
+    /// For a command that has ended. A driver may abort one and still let `clFinish` succeed.
+    pub fn check(&self) -> Result<()> {
+        self.is_complete().map(drop)
+    }
+
     /// Whether the command ended in time. Unlike some drivers' own waits, this frees the core.
     pub fn wait_until(&self, deadline: Option<Instant>) -> Result<bool> {
         // Oversleeps by at most a small share of the time so far.

@@ -11,7 +11,7 @@ use super::job::Job;
 use super::scheduler::Extras;
 use super::{build, emit};
 use crate::cache::lock;
-use crate::cl::{Kernel, Memory};
+use crate::cl::{Event, Kernel, Memory, Queue};
 use crate::range::NdRange;
 use crate::{Error, Result};
 
@@ -96,14 +96,21 @@ pub(super) fn covering(size: [u32; 3], group: [u32; 3], offset: [usize; 3]) -> (
     (NdRange { dimensions: 3, global, local: Some(local), offset }, is_rounded_up)
 }
 
-/// Queues a launch that the scheduler has handed over. Returns how long its kernel took to build.
-pub(super) fn enqueue_child(job: &Job, child: &Direct) -> Result<Duration> {
-    let (range, is_rounded_up) = covering(child.size, any_groups(child.size), [0; 3]);
-    let shape = DirectLaunch { task: child.record[0], is_rounded_up, ..Default::default() };
-    let start = Instant::now();
-    let direct = DirectKernel::of(job, shape, &range)?;
-    let (building, direct) = (start.elapsed(), &mut *lock(&direct));
-    job.set_arguments(&mut direct.kernel)?;
-    direct.extras.set_launch(&mut direct.kernel, child)?;
-    direct.kernel.enqueue(&direct.fitted(range)).map(|()| building)
+/// Runs the launches that the scheduler has handed over. Returns how long their kernels took to build.
+pub(super) fn run_children(job: &Job, children: &[Direct]) -> Result<Duration> {
+    let (context, mut building) = (job.program.device().context()?, Duration::ZERO);
+    let (queue, mut events) = (Queue::of(&context), Vec::new());
+    for child in children {
+        let (range, is_rounded_up) = covering(child.size, any_groups(child.size), [0; 3]);
+        let shape = DirectLaunch { task: child.record[0], is_rounded_up, ..Default::default() };
+        let start = Instant::now();
+        let direct = DirectKernel::of(job, shape, &range)?;
+        building += start.elapsed();
+        let direct = &mut *lock(&direct);
+        job.set_arguments(&mut direct.kernel)?;
+        direct.extras.set_launch(&mut direct.kernel, child)?;
+        events.extend(queue.launch(&direct.kernel, &direct.fitted(range), true)?);
+    }
+    context.finish()?;
+    events.iter().try_for_each(Event::check).map(|()| building)
 }

@@ -134,14 +134,14 @@ impl PlainLaunch {
         let (start, context) = (Instant::now(), job.program.device().context()?);
         let (arguments, pins) = (&job.request.arguments, &job.request.pins);
         let submissions = u64::from(self.range.items() != 0);
-        if submissions != 0 {
-            self.enqueue(&Queue::of(&context), arguments, pins, false)?;
-        }
+        let launch = || self.enqueue(&Queue::of(&context), arguments, pins, true);
+        let event = (submissions != 0).then(launch).transpose()?.flatten();
         if pins.is_empty() {
             context.finish()?;
         } else {
             self.check_pins()?;
         }
+        event.iter().try_for_each(Event::check)?;
         Ok(Outcome {
             submissions,
             peak_queue_bytes: Some(0),

@@ -81,11 +81,8 @@ pub(super) fn run(scheduler: &Mutex<Scheduler>, job: &Job) -> Result<Outcome> {
             return Err(Error::BuffersMoved);
         }
         let handed_over = &direct[..direct.len().min(progress.direct as usize)];
-        for child in handed_over {
-            start += direct::enqueue_child(job, child)?;
-        }
         if !handed_over.is_empty() {
-            job.program.device().context()?.finish()?;
+            start += direct::run_children(job, handed_over)?;
         }
 
         let pools =

@@ -166,6 +166,12 @@ fn intercept<const N: usize>(
     }
     let result = forward(arguments);
     let (mut state, succeeded) = (own_state(), result as i32 == CL_SUCCESS);
+    let asks_status = name == "clGetEventInfo"
+        && places(4) as u32 == cl3::event::CL_EVENT_COMMAND_EXECUTION_STATUS;
+    if asks_status && state.plan.aborts {
+        // SAFETY: the caller gave room for a status.
+        unsafe { put(places(2), &[CL_OUT_OF_RESOURCES]) };
+    }
     let event = match role {
         Role::Enqueues if succeeded => places(1),
         Role::Maps if result != 0 => places(2),

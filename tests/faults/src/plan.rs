@@ -12,6 +12,8 @@ const VARIABLE: &str = "CLSPAWN_FAULTS";
 pub struct Plan {
     pub fault: Option<Fault>,
     pub disguise: Disguise,
+    /// No call fails, but every event says that its command was aborted.
+    pub aborts: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -14,6 +14,10 @@ kernel void fan(global uint* count, uint children) {
                        ^{ atomic_inc(count); });
 }
 
+kernel void wide(global uint* count, uint items) {
+    enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(items), ^{ *count = 0; });
+}
+
 kernel void add(global uint* count, uint term) { atomic_add(count, term); }
 
 kernel void mark(global ulong* ids, ulong wanted) {

@@ -183,3 +183,20 @@ fn finding_and_sharing_a_device_survive_every_failed_call() {
         assert!(sweep(Effect::Once, work, is_typed).contains("clRetainCommandQueue"));
     });
 }
+
+#[test]
+fn a_kernel_that_the_driver_aborts_is_an_error_although_no_call_fails() {
+    under_faults(&[], || {
+        let (pocl, intel) = (on_pocl(), on_intel());
+        state().plan.aborts = true;
+        // A kernel that launches nothing, a child that runs as a kernel of its own, and native.
+        let fallback = [("add", 1_u32), ("wide", 1 << 22)].map(|run| (&pocl, Path::Batched, run));
+        let native = intel.iter().map(|intel| (intel, Path::Native, ("grow", 3)));
+        for (program, path, (kernel, number)) in fallback.into_iter().chain(native) {
+            let count = program.device().zeros::<u32>(1).unwrap();
+            let result = program.kernel(kernel).unwrap().arg(&count).arg(number).path(path).run(1);
+            let message = result.unwrap_err().to_string();
+            assert!(message.contains("a queued command"), "{kernel}: {message}");
+        }
+    });
+}
