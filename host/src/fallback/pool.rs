@@ -9,10 +9,13 @@ use clspawn_cl_sources::layout::{
 
 use crate::cl::{Context, Memory};
 use crate::launch::Resolved;
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, DeviceKind, Error, Result};
 
 /// Each item also has an entry in the list of recycled items and in that of returned ones.
 const INDEX_BYTES: usize = size_of::<u32>();
+/// What the pools start with.
+const CPU_FIRST_BYTES: u64 = 4 << 20;
+const GPU_FIRST_BYTES: u64 = 32 << 20;
 /// Below this size a pool grows fourfold, to save trips to the host.
 const SMALL_POOL_BYTES: u64 = 64 << 20;
 /// A CPU takes seconds to move gigabytes, so a run can be stopped after each such part.
@@ -100,7 +103,8 @@ impl PoolMemory {
 
 /// How the pools of one run may grow.
 pub(super) struct Growth {
-    /// The bytes of all pools together.
+    /// The bytes of all pools together, at first and at most.
+    pub initial: u64,
     pub limit: u64,
     max_allocation: u64,
     /// Whether to take many small steps, as a stressed run does.
@@ -110,8 +114,15 @@ pub(super) struct Growth {
 impl Growth {
     pub fn new(device: &DeviceInfo, request: &Resolved) -> Self {
         let least = if device.workarounds().is_simulator { SIMULATOR_BYTES } else { 0 };
+        let limit = request.queue_memory_limit.unwrap_or((device.global_memory / 4).max(least));
+        let usual = if device.kind == DeviceKind::Gpu { GPU_FIRST_BYTES } else { CPU_FIRST_BYTES };
         Self {
-            limit: request.queue_memory_limit.unwrap_or((device.global_memory / 4).max(least)),
+            initial: request
+                .initial_queue_memory
+                .unwrap_or(usual)
+                .min(limit)
+                .min(device.max_allocation),
+            limit,
             max_allocation: device.max_allocation.max(least),
             is_slow: request.stress.is_some(),
         }
@@ -162,7 +173,8 @@ impl Growth {
 mod tests {
     use super::*;
 
-    const ROOMY: Growth = Growth { limit: 1 << 40, max_allocation: 1 << 40, is_slow: false };
+    const ROOMY: Growth =
+        Growth { initial: 0, limit: 1 << 40, max_allocation: 1 << 40, is_slow: false };
 
     #[test]
     fn a_pool_grows_only_if_most_of_it_is_in_use() {

@@ -13,11 +13,9 @@ use super::pace::{Observed, Pace, Portion};
 use super::pool::{Growth, PoolMemory};
 use super::scheduler::Scheduler;
 use crate::report::Outcome;
-use crate::{DeviceKind, Error, Path, Result, SchedulerStats, Slice};
+use crate::{Error, Path, Result, SchedulerStats, Slice};
 
-/// What the queues start with, and the most that a program keeps for its next run.
-const CPU_QUEUE_BYTES: u64 = 4 << 20;
-const GPU_QUEUE_BYTES: u64 = 32 << 20;
+/// The most that a program keeps for its next run.
 const KEPT_QUEUE_BYTES: u64 = 256 << 20;
 
 fn wide([low, high]: [u32; 2]) -> u64 {
@@ -41,12 +39,9 @@ pub(super) fn run(scheduler: &Mutex<Scheduler>, job: &Job) -> Result<Outcome> {
     let (info, request, mut launch) =
         (job.program.device().info(), job.request, job.binding.launch);
     let growth = Growth::new(info, request);
-    let usual = if info.kind == DeviceKind::Gpu { GPU_QUEUE_BYTES } else { CPU_QUEUE_BYTES };
-    let initial =
-        request.initial_queue_memory.unwrap_or(usual).min(growth.limit).min(info.max_allocation);
     // A stressed run must grow its own pools.
     scheduler.storage.take_if(|_| request.stress.is_some());
-    let mut storage = scheduler.prepare(job, initial)?;
+    let mut storage = scheduler.prepare(job, growth.initial)?;
     let (width, record_bytes) =
         (scheduler.lowered.plan.width, scheduler.lowered.plan.record_bytes());
     let mut stats = SchedulerStats { workers: scheduler.workers, width, ..Default::default() };
@@ -117,23 +112,33 @@ pub(super) fn run(scheduler: &Mutex<Scheduler>, job: &Job) -> Result<Outcome> {
     let bytes = storage.pools.iter().map(PoolMemory::bytes).sum::<u64>();
     scheduler.storage = (bytes <= KEPT_QUEUE_BYTES.min(growth.limit)).then_some(storage);
     check_events(&progress)?;
-    stats.rounds = wide(progress.rounds);
-    stats.lane_use =
-        wide(progress.active_lanes) as f64 / (stats.rounds.max(1) as f64 * f64::from(width));
-    stats.shares = progress.shares.into();
-    stats.parkings = progress.exhausted.into();
     stats.idle_launches = launch.number.saturating_sub(scheduler.launches_needed).into();
     Ok(Outcome {
-        launches: wide(progress.launches),
-        refused: progress.refused.into(),
-        refusal_status: progress.refusal as i32,
         submissions: u64::from(launch.number) + stats.direct_launches,
         peak_queue_bytes: Some(queue_bytes),
         seconds,
-        scheduler: Some(stats),
-        root_group: Some(progress.root_group.map(|size| size as usize)),
-        ..Outcome::default()
+        ..counted(&progress, stats)
     })
+}
+
+/// The part of an outcome that the workers have counted.
+fn counted(progress: &Progress, stats: SchedulerStats) -> Outcome {
+    let rounds = wide(progress.rounds);
+    let lanes = rounds.max(1) as f64 * f64::from(stats.width);
+    Outcome {
+        launches: wide(progress.launches),
+        refused: progress.refused.into(),
+        refusal_status: progress.refusal as i32,
+        root_group: Some(progress.root_group.map(|size| size as usize)),
+        scheduler: Some(SchedulerStats {
+            rounds,
+            lane_use: wide(progress.active_lanes) as f64 / lanes,
+            shares: progress.shares.into(),
+            parkings: progress.exhausted.into(),
+            ..stats
+        }),
+        ..Outcome::default()
+    }
 }
 
 fn check_events(progress: &Progress) -> Result<()> {
