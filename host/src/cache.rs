@@ -2,14 +2,11 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use crate::Result;
-
-/// Locks a mutex whose contents stay usable after another thread's panic.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// One value for each key. A failure is not kept, so the next use tries again.
 pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
@@ -23,7 +20,7 @@ impl<K, V> Default for Cache<K, V> {
 impl<K: Eq + Hash, V> Cache<K, V> {
     /// The value for `key`. Other threads wait while `make` runs, which must not use this cache.
     pub fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
-        let mut values = lock(&self.0);
+        let mut values = self.0.lock();
         if let Some(value) = values.get(&key) {
             return Ok(value.clone());
         }

@@ -1,13 +1,14 @@
 //! The native path: the driver's own `enqueue_kernel`.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clspawn_spirv::native::{
     Counts, LaunchAnalysis, TAKE_COUNTS_KERNEL, analyse, rewrite_source, rewrite_spirv,
 };
 use clspawn_spirv::signature::Signature;
+use parking_lot::Mutex;
 
 use crate::cache::Cache;
 use crate::cl::{Context, Event, Kernel, KernelArgument, Memory, Queue, RawProgram};

@@ -1,11 +1,12 @@
 //! Launches that own what they need, and runs that go on while the caller does something else.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use crate::cache::lock;
+use parking_lot::Mutex;
+
 use crate::launch::{Options, Resolved};
 use crate::set::Slab;
 use crate::watch::Watch;
@@ -111,7 +112,7 @@ impl Prepared {
     }
 
     fn run_for(&self, shared: &Shared) -> Result<Report> {
-        let note = |progress| *lock(&shared.progress) = progress;
+        let note = |progress| *shared.progress.lock() = progress;
         let watch = Watch::giving_up_on(&shared.cancelled);
         let report =
             self.run_with(Watch { is_cancellable: true, on_progress: Some(&note), ..watch })?;
@@ -161,7 +162,7 @@ impl Run<'_> {
 
     /// How far the run has come. The native path counts nothing before its end.
     pub fn progress(&self) -> Progress {
-        *lock(&self.runner.shared.progress)
+        *self.runner.shared.progress.lock()
     }
 
     /// Ends the borrow, so that the run can be stored beside its buffers. It keeps them alive

@@ -1,10 +1,10 @@
 //! How a run reports its progress and learns that it is no longer wanted.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
-use crate::cache::lock;
+use parking_lot::{Mutex, MutexGuard};
+
 use crate::launch::Resolved;
 use crate::{DeviceInfo, Error, Path, Result, environment};
 
@@ -85,13 +85,11 @@ impl Resolved<'_> {
     pub fn take_turn<'m, T>(&self, shared: &'m Mutex<T>) -> Result<(MutexGuard<'m, T>, Duration)> {
         let start = Instant::now();
         while self.must_be_stoppable() {
-            match shared.try_lock() {
-                Ok(guard) => return Ok((guard, start.elapsed())),
-                Err(TryLockError::Poisoned(_)) => break,
-                Err(TryLockError::WouldBlock) => self.may_go_on(start.elapsed())?,
+            if let Some(guard) = shared.try_lock_for(POLL) {
+                return Ok((guard, start.elapsed()));
             }
-            std::thread::sleep((start.elapsed() / 16).min(POLL));
+            self.may_go_on(start.elapsed())?;
         }
-        Ok((lock(shared), start.elapsed()))
+        Ok((shared.lock(), start.elapsed()))
     }
 }

@@ -112,7 +112,7 @@ fn run(kernel: &str, groups: u32, device: &Device) -> String {
 fn five_million_children_of_one_item_all_run_unless_memory_is_limited() {
     let folder = Folder::new();
     for device in Device::all().unwrap() {
-        // Oclgrind takes minutes over the full number.
+        // Oclgrind takes half an hour over the full number.
         let children = if device.info().kind == DeviceKind::Other { 3000 } else { 5_000_000 };
         let many =
             format!("{} --arg count=zeros:1 --arg children={children}", run("many", 1, &device));

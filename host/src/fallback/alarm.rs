@@ -3,14 +3,14 @@
 //! NVIDIA's GPUs have a clock. A CPU has none in OpenCL, but can read a word that the host counts up.
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
 use clspawn_cl_sources::layout::Launch;
+use parking_lot::Mutex;
 
 use super::pace::ALARM;
-use crate::cache::lock;
 use crate::{Device, DeviceKind, Error, Result};
 
 const TICK: Duration = Duration::from_millis(15);
@@ -47,7 +47,7 @@ impl Alarm {
 }
 
 fn keep_ticking() -> std::io::Result<Arc<()>> {
-    let mut current = lock(&TICKING);
+    let mut current = TICKING.lock();
     if let Some(ticking) = current.upgrade() {
         return Ok(ticking);
     }
@@ -63,7 +63,7 @@ fn tick(own: Arc<()>) {
         thread::sleep(TICK);
         TICKS.fetch_add(1, Ordering::Relaxed);
         // Under the lock, no run can join between the count and the end.
-        let _current = lock(&TICKING);
+        let _current = TICKING.lock();
         if Arc::strong_count(&own) == 1 {
             return drop(own);
         }

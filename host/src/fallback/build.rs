@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use clspawn_spirv::lower::{Code, ENTRY_POINT, Emitted};
+use parking_lot::Mutex;
 
-use crate::cache::lock;
 use crate::cl::{Context, Kernel, RawProgram};
 use crate::{Device, Result, environment};
 
@@ -41,7 +41,7 @@ pub(super) fn from_source(device: &Device, source: &str, options: &str) -> Resul
 fn earlier_builds(source: &str) -> u32 {
     static BUILDS: Mutex<BTreeMap<u64, u32>> = Mutex::new(BTreeMap::new());
     let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(source);
-    *lock(&BUILDS).entry(hash).and_modify(|count| *count += 1).or_default()
+    *BUILDS.lock().entry(hash).and_modify(|count| *count += 1).or_default()
 }
 
 fn cached(

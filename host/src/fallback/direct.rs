@@ -1,16 +1,16 @@
 //! Runs a launch that needs nothing from the scheduler as an ordinary kernel.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
 use clspawn_cl_sources::layout::{Direct, DirectFlags, Launch, TASK_GROUPED, TASK_INDEX_MASK};
 use clspawn_spirv::lower::DirectLaunch;
+use parking_lot::Mutex;
 
 use super::job::Job;
 use super::scheduler::Extras;
 use super::{build, emit};
-use crate::cache::lock;
 use crate::cl::{Event, Kernel, Memory, Queue};
 use crate::range::NdRange;
 use crate::{Error, Result};
@@ -106,7 +106,7 @@ pub(super) fn run_children(job: &Job, children: &[Direct]) -> Result<Duration> {
         let start = Instant::now();
         let direct = DirectKernel::of(job, shape, &range)?;
         building += start.elapsed();
-        let direct = &mut *lock(&direct);
+        let direct = &mut *direct.lock();
         job.set_arguments(&mut direct.kernel)?;
         direct.extras.set_launch(&mut direct.kernel, child)?;
         events.extend(queue.launch(&direct.kernel, &direct.fitted(range), true)?);

@@ -13,10 +13,11 @@ mod slices;
 mod steps;
 mod target;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use clspawn_spirv::cache::Key;
 use clspawn_spirv::lower::{self, DirectLaunch, Effects, Emitted, Target};
+use parking_lot::Mutex;
 
 use self::direct::DirectKernel;
 use self::job::Job;

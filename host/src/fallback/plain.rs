@@ -1,15 +1,15 @@
 //! A launch from the host whose kernel needs no scheduler.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use clspawn_cl_sources::layout::{Launch, TASK_DIRECT, TASK_GROUPED};
 use clspawn_spirv::lower::{DirectLaunch, Plan};
+use parking_lot::Mutex;
 
 use super::direct::{DirectKernel, any_groups, covering};
 use super::job::{Binding, Job};
 use super::prepare;
-use crate::cache::lock;
 use crate::cl::{Event, Kernel, Queue};
 use crate::launch::Resolved;
 use crate::range::NdRange;
@@ -86,7 +86,7 @@ impl PlainLaunch {
         let direct = DirectKernel::of(job, shape, &whole)?;
         let part = std::array::from_fn(|axis| size[axis] - before[axis] - after[axis]);
         let first = std::array::from_fn(|axis| whole.offset[axis] + before[axis] as usize);
-        let mut range = lock(&direct).fitted(covering(part, group, first).0);
+        let mut range = direct.lock().fitted(covering(part, group, first).0);
         range.dimensions = bare.map_or(range.dimensions, |dimensions| dimensions as usize);
         Ok(Some(Self { direct, bound: None, binding: job.binding.clone(), range }))
     }
@@ -98,7 +98,7 @@ impl PlainLaunch {
 
     /// Sets the arguments of all launches to come, which must have no pins.
     pub fn bind(&mut self, arguments: &[Argument]) -> Result<()> {
-        let direct = lock(&self.direct);
+        let direct = self.direct.lock();
         let kernel = match &mut self.bound {
             Some(kernel) => kernel,
             unbound => unbound.insert(direct.kernel.twin()?),
@@ -119,7 +119,7 @@ impl PlainLaunch {
         if let Some(kernel) = &self.bound {
             return queue.launch(kernel, &self.range, watched);
         }
-        let direct = &mut *lock(&self.direct);
+        let direct = &mut *self.direct.lock();
         self.binding.set_arguments(&mut direct.kernel, arguments, pins)?;
         direct.extras.set_launch(&mut direct.kernel, &self.binding.launch)?;
         queue.launch(&direct.kernel, &self.range, watched)
@@ -127,7 +127,7 @@ impl PlainLaunch {
 
     /// Waits for the context's queue, and fails if a launch has found its pins elsewhere.
     pub fn check_pins(&self) -> Result<()> {
-        if lock(&self.direct).flags()?.moved == 0 { Ok(()) } else { Err(Error::BuffersMoved) }
+        if self.direct.lock().flags()?.moved == 0 { Ok(()) } else { Err(Error::BuffersMoved) }
     }
 
     pub(super) fn run(&self, job: &Job, plan: &Plan) -> Result<Outcome> {

@@ -1,10 +1,10 @@
 //! Launches the scheduler again and again, and does between launches what it cannot do itself.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
 use clspawn_cl_sources::layout::{Progress, Status};
+use parking_lot::Mutex;
 
 use super::alarm::Alarm;
 use super::direct;

@@ -9,7 +9,6 @@ use super::input::Original;
 use super::leader::Leader;
 use super::run::{News, Run};
 use super::{Contribution, GroupArgument, GroupProgram, GroupReport};
-use crate::cache::lock;
 use crate::watch::Watch;
 use crate::{Error, Path, Progress, Result};
 
@@ -75,7 +74,7 @@ impl<'a, 'b> Gathering<'a, 'b> {
             let is_done = elapsed.is_some() && state.ledger.is_done();
             let is_hopeless = state.ledger.working().next().is_none();
             self.report.seconds = elapsed.unwrap_or_default().as_secs_f64();
-            if is_done && let Some(known) = lock(&program.experience).get_mut(&run.request.kernel) {
+            if is_done && let Some(known) = program.experience.lock().get_mut(&run.request.kernel) {
                 known.learn(self.setting, &state.ledger, self.report.seconds);
             }
             drop(state);

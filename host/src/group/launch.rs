@@ -10,7 +10,6 @@ use super::input::Input;
 use super::replica::Request;
 use super::run::Run;
 use super::{GroupArgument, GroupProgram, GroupReport, Merge};
-use crate::cache::lock;
 use crate::launch::check_argument_count;
 use crate::range::NdRange;
 use crate::{Error, Launch, Range, Result};
@@ -78,7 +77,7 @@ impl<'a> GroupLaunch<'a> {
     ) -> Result<GroupReport> {
         let (request, setting) = self.request(range.into())?;
         let GroupProgram { devices, experience, .. } = self.program;
-        let mut known = lock(experience);
+        let mut known = experience.lock();
         let experience = known.entry(request.kernel.clone()).or_insert_with(|| {
             Experience::new(setting, devices.iter().map(|d| d.info().estimated_gflops()).collect())
         });

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::ledger::{Claim, Ledger, Standing};
 use super::pace::Capacity;
 use super::replica::{Output, Replica, Request, Terms};
-use crate::cache::lock;
 use crate::watch::Watch;
 use crate::{Error, Program, Result};
 
@@ -95,7 +95,7 @@ impl Run {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     /// Starts the run with `leader`, which waits for no other device, and may do without them.
@@ -148,8 +148,8 @@ impl Run {
         let is_quiet = |state: &mut State| {
             state.news.is_empty() && !(state.start.is_some() && state.ledger.is_done())
         };
-        let waited = self.changed.wait_timeout_while(self.state(), limit, is_quiet);
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        let mut state = self.state();
+        self.changed.wait_while_for(&mut state, is_quiet, limit);
         self.start_if_ready(&mut state);
         state
     }
@@ -189,8 +189,7 @@ impl Run {
                 Ok(indices) => return Some(indices),
                 Err(limit) => limit,
             };
-            state =
-                self.changed.wait_timeout(state, limit).unwrap_or_else(PoisonError::into_inner).0;
+            self.changed.wait_for(&mut state, limit);
         }
         None
     }
