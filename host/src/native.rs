@@ -114,6 +114,8 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
     if build.has_counts {
         build.take_counts(&context)?;
     }
+    // From here on a failure may leave counts behind.
+    build.has_counts = can_launch && !launch.untouched;
     let kernel = build.kernel(&launch.kernel.name)?;
     for (position, argument) in launch.arguments.iter().enumerate() {
         kernel.set(position, argument.for_driver().unwrap_or(KernelArgument::Object(&queue)))?;
@@ -126,7 +128,6 @@ pub(crate) fn run(program: &Program, launch: &Resolved) -> Result<Outcome> {
     let range = launch.part.map_or(launch.range, |part| part.of(launch.range));
     let enqueue = || Queue::of(&context).launch(kernel, &range, true);
     let event = (range.items() > 0).then(enqueue).transpose()?.flatten();
-    build.has_counts = can_launch && !launch.untouched;
     launch.watch.report(Progress { path: Path::Native, ..Progress::default() });
     await_kernel(&context, launch, asked)?;
     let seconds = start.elapsed().as_secs_f64();
