@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use crate::cl::DeviceId;
 pub use crate::cl::{LAYER_ENQUEUE, LAYER_IL};
 pub use crate::range::LARGEST_GROUP;
-use crate::{DeviceInfo, Path, Result};
+use crate::{DeviceInfo, Path, Prepared, Result};
 
 /// Makes this library call OpenCL through `table` instead of the loader, for the rest of the
 /// process. Without that a layer's own calls would come back to it.
@@ -27,4 +27,9 @@ pub unsafe fn device_to_serve(device: *mut c_void) -> Result<Option<DeviceInfo>>
     let (_, info) = DeviceId::adopt(device)?;
     let is_wanted = !info.device_enqueue || crate::environment::path()? != Path::Auto;
     is_wanted.then(|| info.require_usable().map(|()| info)).transpose()
+}
+
+/// Whether the launch's driver survives a user event that fails while commands wait for it.
+pub fn can_fail_events(launch: &Prepared) -> bool {
+    !launch.program.device().info().workarounds().aborts_on_failed_events
 }

@@ -24,6 +24,8 @@ pub(crate) struct Workarounds {
     pub takes_turns: bool,
     /// Whether it aborts when two builds of one source run at the same time.
     pub confuses_copies: bool,
+    /// Whether it may abort when commands are queued behind a user event that fails.
+    pub aborts_on_failed_events: bool,
     /// Whether it only simulates a device, and so is never the fastest.
     pub is_simulator: bool,
 }
@@ -39,6 +41,7 @@ const UNKNOWN: Workarounds = Workarounds {
     forgets_builds: false,
     takes_turns: false,
     confuses_copies: false,
+    aborts_on_failed_events: false,
     is_simulator: false,
 };
 
@@ -98,6 +101,8 @@ static WORKAROUNDS: [Workarounds; 8] = [
         },
         // Before 6.0, PoCL counts the users of a kernel's code by a hash of its source and options.
         confuses_copies: true,
+        // It locks a failed command's event after releasing it.
+        aborts_on_failed_events: true,
         ..CPU
     },
     CPU,

@@ -24,7 +24,7 @@ pub struct Options {
     /// Run foreign SPIR-V on every runtime and fallback path
     #[arg(long)]
     pub foreign_everywhere: bool,
-    /// Runs with tiny queues and slices in each test of a fallback path; given, also in `scale/`
+    /// Runs with tiny queues and slices in each test of a fallback path; given, in every such test
     #[arg(long, value_name = "RUNS")]
     pub stress: Option<usize>,
 

@@ -107,7 +107,8 @@ impl Suite {
         // A failure drops the worker, whose driver may be in any state.
         let mut worker = idle.map_or_else(Worker::start, Ok)?;
         let ordinary = self.attempt(&mut worker, &job, program)?;
-        let count = self.stress.or((!program.name.starts_with("scale/")).then_some(1));
+        let is_slow_or_a_copy = program.name.starts_with("scale/") || program.name.contains('@');
+        let count = self.stress.or((!is_slow_or_a_copy).then_some(1));
         // A run that ends at its deadline would only use up that time again.
         if let Some(count) = count.filter(|_| target.is_fallback() && job.input.timeout.is_none()) {
             for stress in Stress::series(target, count, ordinary.rounds) {

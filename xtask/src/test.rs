@@ -49,8 +49,6 @@ pub fn run(workspace: &Workspace) -> Result<()> {
                 .args(["--bin", "clspawn-suite", "--test", "devices", "--test", "graphs"])
                 // What only compiles has been tested above.
                 .args(["--test", "layer", "--", "--skip", "::compile"])
-                // So have driver faults, and PoCL 3 may abort if a launch fails at once.
-                .args(["--skip", "faults::"])
                 .run()?;
         }
     }

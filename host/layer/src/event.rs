@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use cl3::layer::*;
 use clspawn::Error;
 
-use crate::boundary::{Answer, Id, Out, Result, guard, number};
+use crate::boundary::{Answer, Id, In, Out, Result, guard, number};
 use crate::driver::Owned;
 use crate::registry::Registry;
 use crate::settings::say;
@@ -18,6 +18,8 @@ pub(crate) struct Timeline {
     pub ready: Owned,
     /// The length of the run, without compiling. It is set before the event completes.
     pub nanoseconds: OnceLock<u64>,
+    /// The status of a failed launch, which not every driver can be told.
+    pub failure: OnceLock<i32>,
 }
 
 /// The user event that the program's queue waits for. One that is dropped shut opens, or a launch
@@ -82,10 +84,24 @@ pub(crate) extern "C" fn get_info(
     needed: Out<usize>,
 ) -> i32 {
     guard(|| {
-        let is_own = name == CL_EVENT_COMMAND_TYPE && EVENTS.get(event).is_some();
+        let own = EVENTS.get(event).and_then(|timeline| match name {
+            CL_EVENT_COMMAND_TYPE => Some(number(CL_COMMAND_NDRANGE_KERNEL)),
+            CL_EVENT_COMMAND_EXECUTION_STATUS => timeline.failure.get().copied().map(number),
+            _ => None,
+        });
         let forward = || call!(clGetEventInfo(event, name, size, value, needed));
-        Answer(size, value, needed)
-            .give_or(is_own.then(|| number(CL_COMMAND_NDRANGE_KERNEL)), forward)
+        Answer(size, value, needed).give_or(own, forward)
+    })
+}
+
+pub(crate) extern "C" fn wait(count: u32, events: In<Id>) -> i32 {
+    guard(|| {
+        call!(clWaitForEvents(count, events))?;
+        let has_failed = |&event| EVENTS.get(event).is_some_and(|it| it.failure.get().is_some());
+        match events.list(count)?.iter().any(has_failed) {
+            true => Err(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+            false => Ok(()),
+        }
     })
 }
 

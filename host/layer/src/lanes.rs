@@ -21,14 +21,36 @@ const STACK_BYTES: usize = 16 << 20;
 /// How often the launches of an out-of-order queue are looked at while none of them is ready.
 const POLL: Duration = Duration::from_micros(200);
 
-pub(crate) struct Job {
+/// A launch that has been checked.
+pub(crate) struct Request {
     pub kernel: String,
     pub launch: Prepared,
+}
+
+pub(crate) struct Job {
+    pub request: Request,
+    pub ending: Ending,
+}
+
+/// How the program learns that a launch has ended.
+pub(crate) struct Ending {
     pub timeline: Arc<Timeline>,
     pub done: Gate,
     /// The marker that waits for it. PoCL 3 aborts if one fails that nobody has a reference to.
-    pub end: Owned,
+    pub _end: Owned,
     pub queue: Owned,
+    /// If not, the queue goes on after a failure, and only the layer's hooks report it.
+    pub can_fail_events: bool,
+}
+
+impl Ending {
+    fn announce(&mut self, outcome: Result) {
+        if let Err(status) = outcome {
+            failure::note(&self.queue, status);
+            self.timeline.failure.get_or_init(|| status);
+        }
+        self.done.open(if self.can_fail_events { outcome } else { Ok(()) });
+    }
 }
 
 /// By queue. A lane is listed for as long as its thread runs.
@@ -37,7 +59,7 @@ static LANES: Mutex<BTreeMap<Id, VecDeque<Job>>> = Mutex::new(BTreeMap::new());
 pub(crate) fn submit(job: Job, in_order: bool) -> Result {
     exit::watch();
     interrupt::watch();
-    let (queue, mut lanes) = (job.queue.id, LANES.lock());
+    let (queue, mut lanes) = (job.ending.queue.id, LANES.lock());
     if !lanes.contains_key(&queue) {
         let thread = std::thread::Builder::new().name("clspawn".to_owned()).stack_size(STACK_BYTES);
         let is_ending = IS_ENDING.load(Ordering::Relaxed);
@@ -63,28 +85,25 @@ fn drive(queue: Id, in_order: bool) {
 /// Fails the jobs that have not started, or a destructor of the ending program might wait for them.
 pub(crate) fn give_up() {
     let lanes = std::mem::take(&mut *LANES.lock());
-    for mut job in lanes.into_values().flatten() {
-        job.done.open(Err(CL_OUT_OF_RESOURCES));
+    for Job { request, mut ending } in lanes.into_values().flatten() {
+        ending.announce(Err(CL_OUT_OF_RESOURCES));
         // Releasing its queue could wait for a command that will never run.
-        std::mem::forget(job);
+        std::mem::forget((request, ending));
     }
 }
 
-fn run(Job { kernel, launch, timeline, mut done, end: _end, queue }: Job, ready: Result) {
+fn run(Job { request: Request { kernel, launch }, mut ending }: Job, ready: Result) {
     let outcome = contain(|| {
         ready?;
         let report = launch.run_unless(&interrupt::UNWANTED);
         let report = report.map_err(|error| failure::explain(&kernel, error))?;
         tell(format_args!("kernel `{kernel}`: {report}"));
-        timeline.nanoseconds.get_or_init(|| (report.seconds * 1e9) as u64);
+        ending.timeline.nanoseconds.get_or_init(|| (report.seconds * 1e9) as u64);
         Ok(())
     });
     // A program that sees the event complete expects its buffers to be free.
     drop(launch);
-    if let Err(status) = outcome {
-        failure::note(&queue, status);
-    }
-    done.open(outcome);
+    ending.announce(outcome);
 }
 
 /// The first job, or in an out-of-order queue the first that is ready. Ends the lane if it has none.
@@ -102,7 +121,7 @@ fn next_job(queue: Id, in_order: bool) -> Option<(usize, Arc<Timeline>)> {
             lanes.remove(&queue);
             return None;
         }
-        let candidate = lane.get(position).map(|job| job.timeline.clone());
+        let candidate = lane.get(position).map(|job| job.ending.timeline.clone());
         drop(lanes);
         match candidate {
             Some(timeline) if in_order || is_ready(&timeline) => return Some((position, timeline)),

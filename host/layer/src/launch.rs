@@ -3,17 +3,18 @@
 //! Two markers stand in for the kernel. The first completes when the launch may start. The second
 //! waits for a user event, which a [lane](crate::lanes) sets once all descendants have ended.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cl3::layer::*;
-use clspawn::{Error, Launch, Prepared, Range};
+use clspawn::layer_support::can_fail_events;
+use clspawn::{Error, Launch, Range};
 use parking_lot::Mutex;
 
 use crate::boundary::{Id, In, Out, Result, guard};
 use crate::driver::Owned;
 use crate::event::{self, Gate, Timeline};
 use crate::kernel::Kernel;
-use crate::lanes::{self, Job};
+use crate::lanes::{self, Ending, Job, Request};
 use crate::{failure, queue, settings};
 
 /// The range as the program gives it.
@@ -68,7 +69,7 @@ pub(crate) extern "C" fn enqueue_task(
 }
 
 /// Checks the launch, and takes a copy of the arguments as they are now.
-fn prepare(queue: Id, kernel: &Kernel, space: Space) -> Result<(String, Prepared)> {
+fn prepare(queue: Id, kernel: &Kernel, space: Space) -> Result<Request> {
     let (context, device) = queue::place(queue)?;
     if queue::is_on_device(queue) {
         return Err(CL_INVALID_COMMAND_QUEUE);
@@ -99,19 +100,14 @@ fn prepare(queue: Id, kernel: &Kernel, space: Space) -> Result<(String, Prepared
         }
         settings::apply(launch)?.prepare(Range::new(space.global)?)
     };
-    describe().map(|prepared| (name.clone(), prepared)).map_err(|error| match error {
+    let request = |launch| Request { kernel: name.clone(), launch };
+    describe().map(request).map_err(|error| match error {
         Error::Size(_) => CL_INVALID_WORK_GROUP_SIZE,
         other => failure::explain(name, other),
     })
 }
 
-fn enqueue(
-    queue: Id,
-    (kernel, launch): (String, Prepared),
-    wait_count: u32,
-    waits: In<Id>,
-    event: Out<Id>,
-) -> Result {
+fn enqueue(queue: Id, request: Request, wait_count: u32, waits: In<Id>, event: Out<Id>) -> Result {
     // A lane must get its jobs in the order of their markers, whichever threads enqueue them.
     static ORDER: Mutex<()> = Mutex::new(());
     let waits = waits.list(wait_count).or(Err(CL_INVALID_EVENT_WAIT_LIST))?;
@@ -127,11 +123,14 @@ fn enqueue(
     let _order = ORDER.lock();
     let ready = marker(waits)?;
     call!(clFlush(queue))?;
-    let timeline = Arc::new(Timeline { ready, nanoseconds: Default::default() });
+    let timeline =
+        Arc::new(Timeline { ready, nanoseconds: OnceLock::new(), failure: OnceLock::new() });
     let end = marker(&[done.event.id])?;
     let theirs = Owned::shared_event(end.id)?;
-    let job = Job { kernel, launch, timeline: timeline.clone(), done, end, queue: owned_queue };
-    lanes::submit(job, in_order)?;
+    let can_fail_events = can_fail_events(&request.launch);
+    let ending =
+        Ending { timeline: timeline.clone(), done, _end: end, queue: owned_queue, can_fail_events };
+    lanes::submit(Job { request, ending }, in_order)?;
     if !event.is_null() {
         event.set(event::hand_out(theirs, timeline));
     }

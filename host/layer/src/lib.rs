@@ -135,6 +135,7 @@ fn hooks() -> Table {
         clEnqueueMapBuffer => failure::map_buffer,
         clRetainEvent => event::retain,
         clReleaseEvent => event::release,
+        clWaitForEvents => event::wait,
         clGetEventInfo => event::get_info,
         clGetEventProfilingInfo => event::get_profiling_info,
     }

@@ -94,7 +94,7 @@ fn a_failed_launch_is_an_error_with_a_cause_and_the_context_goes_on() {
         let stall = Kernel::create(&program, "stall").unwrap();
         let event = launch(&session.queue, &stall, &count, 1, &[]).unwrap();
         assert_eq!(code(session.queue.finish()), CL_OUT_OF_RESOURCES);
-        assert!(status(&event) < 0);
+        assert!(status(&event) < 0 && event.wait().is_err());
         launch(&session.queue, &stall, &count, 1, &[]).unwrap();
         assert_eq!(code(read(&session.queue, &count)), CL_OUT_OF_RESOURCES);
 
