@@ -19,8 +19,8 @@ impl Target {
     fn assert_times_out(&self, launch: Launch, deadline: Duration) {
         let start = Instant::now();
         let error = launch.timeout(deadline).run(1).unwrap_err();
-        self.assert_prompt(start.elapsed() - deadline);
         assert!(matches!(error, Error::Timeout { still_running: false, .. }), "{error}");
+        self.assert_prompt(start.elapsed() - deadline);
     }
 
     fn assert_cancels(&self, run: Run) {
@@ -31,9 +31,14 @@ impl Target {
         assert!(matches!(error, Error::Cancelled), "{error}");
     }
 
+    /// On a GPU, a tree with no bottom would reach the memory limit before the deadline.
+    fn endless(&self, shape: Shape) -> Launch<'_> {
+        self.launch(shape, if matches!(shape, Shape::Tree) { 64 } else { u32::MAX })
+    }
+
     /// Returns once the run has had time to reach its full pace.
     fn start_endless(&self, shape: Shape) -> Run<'_> {
-        let (run, start) = (self.launch(shape, u32::MAX).start(1).unwrap(), Instant::now());
+        let (run, start) = (self.endless(shape).start(1).unwrap(), Instant::now());
         while run.progress().seconds < DEADLINE.as_secs_f64() {
             assert!(!run.is_finished() && start.elapsed().as_secs() < 60, "it makes no progress");
             std::thread::sleep(Duration::from_millis(5));
@@ -47,7 +52,7 @@ fn every_shape_ends_at_its_deadline_and_on_cancellation() {
     for target in targets().iter() {
         for shape in SHAPES {
             target.assert_usable(shape);
-            target.assert_times_out(target.launch(shape, u32::MAX), DEADLINE);
+            target.assert_times_out(target.endless(shape), DEADLINE);
             target.assert_usable(shape);
             target.assert_cancels(target.start_endless(shape));
             target.assert_usable(shape);
