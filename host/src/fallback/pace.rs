@@ -16,6 +16,8 @@ const FIRST_BUDGET: u32 = 256;
 const FIRST_ALLOWANCE: u32 = 4;
 /// Until a run shows what its launches need, they are not given less to make room for more of them.
 const FIRST_LEAST_BUDGET: u32 = 64;
+/// A launch that is cut short waits for its slowest round, so it gets this many times its need.
+const BUDGET_MARGIN: f64 = 4.0;
 /// A few rounds say little about the many that follow.
 const MOST_GROWTH: f64 = 16.0;
 /// A worker's counts for one launch must fit 32 bits.
@@ -54,6 +56,8 @@ pub(super) struct Experience {
     time: Duration,
     /// Of the slices that were long enough to tell.
     longest_round: Duration,
+    /// Enough for the launches that were cut short, in this run or an earlier one.
+    ample_budget: u32,
 }
 
 pub(super) struct Pace {
@@ -86,8 +90,8 @@ impl Pace {
     pub fn bounded(self, last_run: Experience) -> Self {
         let bound = Bound {
             allowance: last_run.allowance().min(FIRST_BUDGET * self.ahead),
-            least_budget: FIRST_LEAST_BUDGET,
-            experience: Experience::default(),
+            least_budget: last_run.ample_budget.max(FIRST_LEAST_BUDGET),
+            experience: Experience { ample_budget: last_run.ample_budget, ..Default::default() },
             longest_round_before: last_run.longest_round,
         };
         Self { bound: Some(bound), ..self }
@@ -119,9 +123,15 @@ impl Pace {
         if let Some(bound) = &mut self.bound {
             let rounds = observed.rounds_in_a_row(portion);
             bound.experience.add(rounds, observed.took);
-            let needed = 2 * rounds / portion.launches;
             bound.allowance = scaled(rounds, slack).min(bound.trusted(rounds));
-            bound.least_budget = if observed.ran_out_of_budget { self.budget } else { needed };
+            if observed.ran_out_of_budget {
+                bound.least_budget = scaled(portion.budget, BUDGET_MARGIN);
+                bound.experience.ample_budget =
+                    bound.least_budget.max(bound.experience.ample_budget);
+            } else {
+                let needed = scaled(rounds / portion.launches, BUDGET_MARGIN);
+                bound.least_budget = needed.max(bound.least_budget / 2);
+            }
         }
     }
 }
@@ -141,7 +151,7 @@ impl Bound {
 
     fn fit(&self, wanted: Portion) -> Portion {
         let share = (self.allowance / wanted.launches).max(self.least_budget);
-        let budget = share.min(wanted.budget).min(self.allowance);
+        let budget = share.min(self.allowance);
         Portion { launches: wanted.launches.min(self.allowance / budget), budget }
     }
 }

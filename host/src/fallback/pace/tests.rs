@@ -134,6 +134,15 @@ fn short_slices_cost_under_two_percent() {
 }
 
 #[test]
+fn brief_launches_at_the_start_do_not_get_the_later_ones_cut_short() {
+    let mut kernel = both_paths()[1];
+    for run in 0..3 {
+        kernel.run(&[Phase(4, 200, 1), Phase(400, 200, 40)]);
+        assert!(kernel.expected < Some(2 * (4 + 10)), "run {run}: {:?}", kernel.expected);
+    }
+}
+
+#[test]
 fn a_short_warm_run_needs_one_look() {
     for kernel in both_paths() {
         for is_bounded in [false, true] {
