@@ -17,11 +17,12 @@ use crate::native::enqueue::INVOKE;
 pub(crate) fn check(index: &Index) -> Result<(), Error> {
     let code = index.module.all_inst_iter();
     let blocks: FxHashSet<_> = code.filter_map(launched).collect();
-    let sizes = inlined_sizes(index);
+    let (sizes, successors) = (inlined_sizes(index), successors(index));
     for (name, kernel) in index.entry_points() {
         let Some(root) = kernel.def_id().filter(|id| !blocks.contains(id)) else { continue };
-        let tasks =
-            reachable(index, root).into_iter().filter(|id| *id == root || blocks.contains(id));
+        let tasks = reachable(&successors, root)
+            .into_iter()
+            .filter(|id| *id == root || blocks.contains(id));
         if tasks.filter_map(|id| sizes.get(&id).copied()).fold(0, u64::saturating_add)
             > CALL_TREE_INSTRUCTIONS
         {
@@ -65,11 +66,17 @@ fn inlined_sizes(index: &Index) -> FxHashMap<Word, u64> {
     sizes
 }
 
-fn reachable(index: &Index, root: Word) -> FxHashSet<Word> {
+/// What each function calls or launches. Every block has an entry point, so this is asked often.
+fn successors(index: &Index) -> FxHashMap<Word, Vec<Word>> {
+    let of = |id| code(index, id).filter_map(|each| called(each).or(launched(each))).collect();
+    index.module.functions.iter().filter_map(Function::def_id).map(|id| (id, of(id))).collect()
+}
+
+fn reachable(successors: &FxHashMap<Word, Vec<Word>>, root: Word) -> FxHashSet<Word> {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![root]);
     while let Some(id) = pending.pop() {
         if seen.insert(id) {
-            pending.extend(code(index, id).filter_map(|each| called(each).or(launched(each))));
+            pending.extend(successors.get(&id).into_iter().flatten());
         }
     }
     seen
